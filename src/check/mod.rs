@@ -1,0 +1,1 @@
+//! Runs trials and compares them with their goldens.

@@ -1,0 +1,10 @@
+//! `chatparity encode`
+
+use super::{Globals, Result, Verdict};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {}
+
+pub(super) fn run(_globals: &Globals, _arguments: Arguments) -> Result<Verdict> {
+    Err("`encode` is not built yet".into())
+}

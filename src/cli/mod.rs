@@ -1,0 +1,91 @@
+//! The command line: one small file a command.
+
+mod add;
+mod audit;
+mod check;
+mod diff;
+mod encode;
+mod engine;
+mod fuzz;
+mod globals;
+mod record;
+mod render;
+mod scoreboard;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::visible;
+use globals::Globals;
+
+/// Conformance and parity harness for LLM chat templates.
+#[derive(Parser)]
+#[command(name = "chatparity", version)]
+struct Arguments {
+    #[command(flatten)]
+    globals: Globals,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Check(check::Arguments),
+    Record(record::Arguments),
+    Add(add::Arguments),
+    Render(render::Arguments),
+    Audit(audit::Arguments),
+    Diff(diff::Arguments),
+    Encode(encode::Arguments),
+    Fuzz(fuzz::Arguments),
+    Engine(engine::Arguments),
+    Scoreboard(scoreboard::Arguments),
+}
+
+/// How a job that could be done came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verdict {
+    Pass,
+    /// A mismatch, a finding or a rejected row.
+    Fail,
+}
+
+/// An error means that the job could not be done.
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    let Arguments { globals, command } = Arguments::parse();
+    let outcome = match command {
+        Command::Check(arguments) => check::run(&globals, arguments),
+        Command::Record(arguments) => record::run(&globals, arguments),
+        Command::Add(arguments) => add::run(&globals, arguments),
+        Command::Render(arguments) => render::run(&globals, arguments),
+        Command::Audit(arguments) => audit::run(&globals, arguments),
+        Command::Diff(arguments) => diff::run(&globals, arguments),
+        Command::Encode(arguments) => encode::run(&globals, arguments),
+        Command::Fuzz(arguments) => fuzz::run(&globals, arguments),
+        Command::Engine(arguments) => engine::run(&globals, arguments),
+        Command::Scoreboard(arguments) => scoreboard::run(&globals, arguments),
+    };
+    match outcome {
+        Ok(Verdict::Pass) => ExitCode::SUCCESS,
+        Ok(Verdict::Fail) => ExitCode::from(1),
+        Err(error) if is_closed_pipe(error.as_ref()) => ExitCode::SUCCESS,
+        Err(error) => {
+            say("error", &error.to_string());
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Writes a diagnostic to stderr. If that fails there is nowhere left to say so.
+fn say(level: &str, message: &str) {
+    let _ = writeln!(anstream::stderr(), "{level}: {}", visible::block(message));
+}
+
+fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,1 @@
+//! Compares two templates on the same conversations.

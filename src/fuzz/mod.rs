@@ -1,0 +1,1 @@
+//! Searches for a conversation on which two engines disagree.

@@ -1,0 +1,9 @@
+//! Transformers' Jinja dialect, on MiniJinja.
+
+mod coverage;
+mod error;
+mod template;
+
+pub(crate) use coverage::{Branch, Coverage};
+pub use error::{TemplateError, TemplateErrorKind};
+pub(crate) use template::{Context, Dialect, Output, Template, Value};

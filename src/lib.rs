@@ -1,0 +1,53 @@
+//! Renders LLM chat templates exactly as Transformers does, or refuses loudly.
+
+// Without the binary, the parts that only its commands use are left idle.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+// Each module uses only the ones listed above it.
+mod files;
+
+mod chat;
+
+mod jinja;
+
+mod model;
+
+#[cfg(feature = "media")]
+mod media;
+
+mod render;
+
+#[cfg(feature = "harness")]
+mod engine;
+
+#[cfg(feature = "harness")]
+mod suite;
+
+#[cfg(feature = "harness")]
+mod audit;
+
+#[cfg(feature = "harness")]
+mod check;
+
+#[cfg(feature = "harness")]
+mod diff;
+
+#[cfg(feature = "harness")]
+mod encode;
+
+#[cfg(feature = "harness")]
+mod fuzz;
+
+#[cfg(feature = "cli")]
+mod report;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
+pub use chat::*;
+pub use jinja::*;
+#[cfg(feature = "media")]
+pub use media::*;
+pub use model::*;
+pub use render::*;

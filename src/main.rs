@@ -1,0 +1,8 @@
+//! The `chatparity` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    chatparity::cli::main()
+}

@@ -1,0 +1,1 @@
+//! Whether a template takes `content` as a string or as parts, and conversion to match.

@@ -1,0 +1,1 @@
+//! Cases, the trials that they expand to, goldens and accepted differences.
