@@ -24,6 +24,9 @@ mod engine;
 mod suite;
 
 #[cfg(feature = "harness")]
+mod generate;
+
+#[cfg(feature = "harness")]
 mod audit;
 
 #[cfg(feature = "harness")]

@@ -1,0 +1,1 @@
+//! Seeded conversations, tool schemas and toggles.

@@ -1,0 +1,1 @@
+//! Runaway templates.

@@ -1,0 +1,14 @@
+//! The binary, run as users run it.
+
+#![allow(clippy::unwrap_used)]
+
+mod audit;
+mod diff;
+mod encode;
+mod engines;
+mod fuzz;
+mod gate;
+mod limits;
+mod media;
+mod models;
+mod support;
