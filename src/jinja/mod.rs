@@ -2,6 +2,8 @@
 
 mod coverage;
 mod error;
+#[cfg(feature = "harness")]
+mod stock;
 mod template;
 
 pub(crate) use coverage::{Branch, Coverage};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use jiff::civil::DateTime;
+use minijinja::machinery::{Token, tokenize};
 
 use super::{Coverage, TemplateError, TemplateErrorKind};
 
@@ -92,19 +93,76 @@ pub(crate) struct Output {
 pub(crate) struct Template {
     source: String,
     environment: minijinja::Environment<'static>,
+    dialect: Dialect,
+    generation_lines: Vec<usize>,
+    literals: Vec<String>,
 }
 
 impl Template {
-    pub fn compile(source: &str, _dialect: Dialect) -> Result<Self, TemplateError> {
+    pub fn compile(source: &str, dialect: Dialect) -> Result<Self, TemplateError> {
+        let syntax = minijinja::syntax::SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .build()
+            .map_err(failure)?;
+        let (mut rewritten, mut copied) = (String::new(), 0);
+        let (mut generation_lines, mut literals) = (Vec::new(), Vec::new());
+        let mut previous = None;
+        for token in tokenize(source, false, syntax.clone()) {
+            let (token, span) = token.map_err(failure)?;
+            match (&previous, &token) {
+                (Some(Token::BlockStart), Token::Ident(name @ ("generation" | "endgeneration"))) => {
+                    rewritten.push_str(&source[copied..span.start_offset as usize]);
+                    copied = span.end_offset as usize;
+                    if *name == "generation" {
+                        generation_lines.push(span.start_line.into());
+                        rewritten.push_str("filter generation");
+                    } else {
+                        rewritten.push_str("endfilter");
+                    }
+                }
+                (_, Token::Str(text) | Token::TemplateData(text))
+                | (Some(Token::Dot), Token::Ident(text)) => {
+                    literals.push((*text).to_owned());
+                }
+                (_, Token::String(text)) => literals.push(text.to_string()),
+                _ => {}
+            }
+            previous = Some(token);
+        }
+        rewritten.push_str(&source[copied..]);
         let mut environment = minijinja::Environment::new();
-        environment.add_template_owned("chat", source.to_owned()).map_err(failure)?;
-        Ok(Self { source: source.into(), environment })
+        environment.set_syntax(syntax);
+        environment.set_fuel(Some(50_000_000));
+        #[cfg(feature = "harness")]
+        super::stock::wire(&mut environment);
+        environment.add_filter("generation", |text: String| {
+            let start = WRITTEN.get();
+            SPANS.with_borrow_mut(|spans| spans.push(start..start + text.len()));
+            text
+        });
+        environment.add_template_owned("chat", rewritten).map_err(failure)?;
+        Ok(Self { source: source.into(), environment, dialect, generation_lines, literals })
     }
 
     pub fn render(&self, context: &Context) -> Result<Output, TemplateError> {
         let template = self.environment.get_template("chat").map_err(failure)?;
-        let text = template.render(context.variables.0.clone()).map_err(failure)?;
-        Ok(Output { text, spans: Ok(Vec::new()) })
+        let mut sink = Sink(Vec::new());
+        WRITTEN.set(0);
+        SPANS.take();
+        let clock = context.now.map(|now| now.to_string());
+        let variables = minijinja::value::merge_maps([
+            context.variables.0.clone(),
+            minijinja::context! { __now => clock },
+        ]);
+        template.render_captured_to(variables, &mut sink).map_err(failure)?;
+        let spans = if matches!(self.dialect, Dialect::Exact | Dialect::Traced) {
+            Ok(SPANS.take())
+        } else {
+            let message = "stock MiniJinja does not track generation blocks".into();
+            Err(TemplateError { kind: TemplateErrorKind::Unsupported, message, line: None })
+        };
+        Ok(Output { text: String::from_utf8_lossy(&sink.0).into(), spans })
     }
 
     pub fn source(&self) -> &str {
@@ -113,17 +171,20 @@ impl Template {
 
     /// The line on which each generation block opens.
     pub fn generation_lines(&self) -> &[usize] {
-        &[]
+        &self.generation_lines
     }
 
     /// The variables that the template may read before it sets them.
     pub fn variables(&self) -> BTreeSet<String> {
-        BTreeSet::new()
+        let template = self.environment.get_template("chat");
+        let mut names: BTreeSet<_> = template.iter().flat_map(|t| t.undeclared_variables(false)).collect();
+        names.retain(|name| self.environment.globals().all(|(global, _)| global != name));
+        names
     }
 
     /// The template's string literals, attribute names and fixed text, in source order.
     pub fn literals(&self) -> Vec<String> {
-        Vec::new()
+        self.literals.clone()
     }
 
     /// The branches taken so far. Empty unless the dialect is [`Dialect::Traced`].
@@ -132,6 +193,32 @@ impl Template {
     }
 }
 
+thread_local! {
+    static WRITTEN: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+    static SPANS: std::cell::RefCell<Vec<Range<usize>>> = const { std::cell::RefCell::new(Vec::new()) };
+}
+
+struct Sink(Vec<u8>);
+
+impl std::io::Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.extend_from_slice(bytes);
+        WRITTEN.set(self.0.len());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 fn failure(error: minijinja::Error) -> TemplateError {
-    TemplateError { kind: TemplateErrorKind::Runtime, message: error.to_string(), line: error.line() }
+    let kind = match error.kind() {
+        minijinja::ErrorKind::SyntaxError => TemplateErrorKind::Syntax,
+        minijinja::ErrorKind::OutOfFuel => TemplateErrorKind::Limit,
+        minijinja::ErrorKind::EvalBlock => TemplateErrorKind::Raised,
+        _ => TemplateErrorKind::Runtime,
+    };
+    let message = error.detail().map_or_else(|| error.kind().to_string(), Into::into);
+    TemplateError { kind, message, line: error.line() }
 }
