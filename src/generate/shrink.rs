@@ -1,0 +1,143 @@
+//! Cuts a request down to the part that shows a fault.
+
+use serde_json::{Value, json};
+
+use super::tree::{Place, Tree};
+use crate::chat::Request;
+
+/// Stands for any text that does not matter.
+const ANY_TEXT: &str = "x";
+
+/// Their values tell a reader what a message or a part is, so they stay whole.
+const LABELS: [&str; 2] = ["role", "type"];
+
+/// One way to make a request simpler.
+enum Step {
+    Remove(Vec<Place>),
+    Replace(Place, Value),
+}
+
+/// The simplest form of `request` that still `shows_fault`: no one step makes it simpler.
+///
+/// Messages keep their `role`, and their `content` if only as a stub, so that the result still reads as
+/// a conversation and does not slide into a fault that only broken input has.
+pub(crate) fn shrink(mut request: Request, mut shows_fault: impl FnMut(&Request) -> bool) -> Request {
+    let mut tree = Tree::of(&request);
+    let mut steps = steps_for(&tree);
+    let (mut next, mut failures) = (0, 0);
+    // After a success it goes on from the same position, since the earlier steps have just failed.
+    while failures < steps.len() {
+        next %= steps.len();
+        match apply(&tree, &steps[next]).filter(&mut shows_fault) {
+            Some(simpler) => {
+                request = simpler;
+                tree = Tree::of(&request);
+                steps = steps_for(&tree);
+                failures = 0;
+            }
+            None => (next, failures) = (next + 1, failures + 1),
+        }
+    }
+    request
+}
+
+fn apply(tree: &Tree, step: &Step) -> Option<Request> {
+    let mut tree = tree.clone();
+    match step {
+        Step::Remove(places) => places.iter().for_each(|place| tree.remove(place)),
+        Step::Replace(place, value) => tree.set(place, value.clone()),
+    }
+    tree.into_request()
+}
+
+/// Every step that applies, the boldest first. Each makes the tree simpler, so shrinking ends.
+fn steps_for(tree: &Tree) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for switch in ["add_generation_prompt", "continue_final_message"] {
+        if tree.0.get(switch).is_some_and(|value| value != false) {
+            steps.push(Step::Replace(Place { parent: String::new(), key: switch.into() }, false.into()));
+        }
+    }
+    for (place, value) in tree.values() {
+        let in_message = place.parent.strip_prefix("/messages/").is_some_and(|rest| !rest.contains('/'));
+        if !(in_message && matches!(place.key.as_str(), "role" | "content")) {
+            steps.push(Step::Remove(vec![place.clone()]));
+        }
+        if let Value::Array(items) = value {
+            // Turns must often alternate, so they can only go in pairs.
+            let at = |index: usize| Place { parent: place.pointer(), key: index.to_string() };
+            steps.extend((1..items.len()).map(|index| Step::Remove(vec![at(index), at(index - 1)])));
+        }
+        if !(value.is_string() && LABELS.contains(&place.key.as_str())) {
+            steps.extend(simpler_values(value).into_iter().map(|value| Step::Replace(place.clone(), value)));
+        }
+    }
+    steps
+}
+
+fn simpler_values(value: &Value) -> Vec<Value> {
+    let is_container = |value: &&Value| value.is_array() || value.is_object();
+    match value {
+        Value::String(text) if text.is_empty() || text == ANY_TEXT => Vec::new(),
+        Value::String(text) => {
+            [ANY_TEXT.into()].into_iter().chain(shorter_texts(text)).map(Value::String).collect()
+        }
+        Value::Number(_) if value != 1 => vec![json!(1)],
+        Value::Array(items) => {
+            [json!(ANY_TEXT)].into_iter().chain(items.iter().filter(is_container).cloned()).collect()
+        }
+        Value::Object(_) => vec![json!(ANY_TEXT)],
+        _ => Vec::new(),
+    }
+}
+
+/// The text without each of its halves, then quarters, and so on down to single characters.
+fn shorter_texts(text: &str) -> Vec<String> {
+    let characters: Vec<_> = text.chars().collect();
+    let sizes =
+        std::iter::successors(Some(characters.len() / 2), |size| Some(size / 2)).take_while(|size| *size > 0);
+    let cuts =
+        sizes.flat_map(|size| (0..characters.len()).step_by(size).map(move |start| (start, start + size)));
+    cuts.map(|(start, end)| characters[..start].iter().chain(characters.iter().skip(end)).collect()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::generate::Generator;
+
+    #[test]
+    fn only_the_cause_is_left() {
+        let has_cause = |request: &Request| {
+            let mut texts = request.messages.iter().filter_map(|message| message["content"].as_str());
+            texts.any(|text| text.contains("</think>"))
+        };
+        let mut generator = Generator::new(1, &[]);
+        for request in std::iter::repeat_with(|| generator.well_formed()).filter(has_cause).take(20) {
+            let mut expected = Request::new([json!({"role": "assistant", "content": "</think>"})]);
+            expected.now = request.now;
+            assert_eq!(shrink(request, has_cause), expected);
+        }
+    }
+
+    #[test]
+    fn turns_that_must_alternate_go_in_pairs() {
+        let roles = ["user", "assistant"].into_iter().cycle();
+        let turns = roles.clone().zip(["a", "b", "c", "d", "cause"]);
+        let request = Request::new(turns.map(|(role, text)| json!({"role": role, "content": text})));
+        let shrunk = shrink(request, |request| {
+            request.messages.iter().zip(roles.clone()).all(|(message, role)| message["role"] == role)
+                && request.messages.iter().any(|message| message["content"] == "cause")
+        });
+        assert_eq!(shrunk.messages, [json!({"role": "user", "content": "cause"})]);
+    }
+
+    #[test]
+    fn shrinking_ends_when_every_request_shows_the_fault() {
+        let mut generator = Generator::new(2, &[]);
+        for _ in 0..50 {
+            let shrunk = shrink(generator.request(), |_| true);
+            assert_eq!((shrunk.messages.len(), shrunk.tools, shrunk.add_generation_prompt), (1, None, false));
+        }
+    }
+}
