@@ -30,8 +30,28 @@ impl Query {
         Self { request, want: want.into(), ..Self::default() }
     }
 
+    /// The plainest query there is, for finding out whether an engine works at all.
+    pub fn greeting() -> Self {
+        let mut request = Request::new([serde_json::json!({"role": "user", "content": "Hello"})]);
+        request.add_generation_prompt = true;
+        Self::new(request, &[Want::Text])
+    }
+
     pub fn wants(&self, field: Want) -> bool {
         self.want.contains(&field)
+    }
+
+    /// Why a renderer that only makes prompts has no answer to this query, if it has none.
+    pub fn beyond_serving(&self) -> Option<&'static str> {
+        if self.wants(Want::Labels) || self.rejected.is_some() {
+            Some("the engine makes no training labels")
+        } else if self.wants(Want::Features) {
+            Some("the engine returns no media features")
+        } else if self.escape.is_some_and(|escape| escape != Escape::Off) {
+            Some("the engine does not escape special tokens")
+        } else {
+            None
+        }
     }
 }
 

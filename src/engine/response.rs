@@ -13,6 +13,12 @@ pub(crate) enum Response {
     Unsupported(String),
 }
 
+impl Response {
+    pub fn failure(kind: FailureKind, message: impl Into<String>) -> Self {
+        Self::Error(Failure { kind, message: message.into() })
+    }
+}
+
 /// The wanted fields that the engine can give.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Answer {
