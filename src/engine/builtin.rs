@@ -43,7 +43,8 @@ impl From<Error> for Response {
     fn from(error: Error) -> Self {
         let kind = match &error {
             Error::Unsupported(_) => return Self::Unsupported(error.to_string()),
-            Error::Request(_) => FailureKind::Request,
+            Error::Request(_) | Error::Rejected { .. } => FailureKind::Request,
+            Error::Prefix(_) => FailureKind::Prefix,
             Error::Model(_) => FailureKind::Model,
             Error::Template(failed) => match failed.kind {
                 TemplateErrorKind::Unsupported => return Self::Unsupported(error.to_string()),

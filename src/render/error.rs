@@ -1,6 +1,7 @@
 //! Why a request gave no result.
 
-use crate::jinja::TemplateError;
+use super::{Cause, PrefixError, PrefixErrorKind};
+use crate::jinja::{TemplateError, TemplateErrorKind};
 use crate::model::ModelError;
 
 /// A request could not be rendered, tokenized or labelled.
@@ -19,4 +20,38 @@ pub enum Error {
     /// We cannot promise the result that Transformers gives.
     #[error("{0}")]
     Unsupported(String),
+    /// A turn cannot be labelled, because its prompt is not a prefix of it.
+    #[error(transparent)]
+    Prefix(#[from] PrefixError),
+    /// The sample renders, but its row would lose or forge something.
+    #[error("{message}")]
+    Rejected {
+        /// What kind of thing.
+        cause: Cause,
+        /// What, and where in the sample.
+        message: String,
+    },
+}
+
+impl Error {
+    /// The kind of error, by a stable name.
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Request(_) => Cause::BadRequest,
+            Self::Template(error) if error.kind == TemplateErrorKind::Unsupported => Cause::Unsupported,
+            Self::Template(_) => Cause::TemplateError,
+            Self::Model(_) => Cause::ModelError,
+            Self::Unsupported(_) => Cause::Unsupported,
+            Self::Prefix(error) => match error.kind {
+                PrefixErrorKind::HistoryRewritten => Cause::HistoryRewritten,
+                PrefixErrorKind::PromptMismatch => Cause::PromptMismatch,
+                PrefixErrorKind::BoundaryMerge => Cause::BoundaryMerge,
+            },
+            Self::Rejected { cause, .. } => *cause,
+        }
+    }
+
+    pub(super) fn rejected(cause: Cause, message: impl Into<String>) -> Self {
+        Self::Rejected { cause, message: message.into() }
+    }
 }

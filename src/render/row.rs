@@ -1,0 +1,106 @@
+//! A training row, and the options that shape it.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::Cause;
+use crate::chat::{Escape, LabelPolicy};
+
+/// The label of a token that is not trained.
+pub const IGNORE_INDEX: i64 = -100;
+
+/// How [`Renderer::rows`](super::Renderer::rows) labels a sample. The defaults are safe for any data.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RowOptions {
+    /// Which tokens are trained.
+    pub labels: LabelPolicy,
+    /// Which tokens in the data are encoded as ordinary text.
+    pub escape: Escape,
+    /// Gives one row that ends in the generation prompt and trains nothing.
+    pub generation: bool,
+    /// The losses to let pass, among [`Cause::ALLOWABLE`].
+    pub allow: Vec<Cause>,
+    /// Counts the tokens of media without computing their tensors.
+    pub skip_features: bool,
+}
+
+/// One sequence as a model takes it; for a preference pair, the chosen side and then the rejected.
+///
+/// The columns that follow from the ids are built when they are asked for.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Row {
+    /// The text that the tokens encode.
+    pub text: String,
+    /// The token ids.
+    pub input_ids: Vec<u32>,
+    /// The tokens that are trained, in order.
+    pub supervised: Vec<Supervised>,
+    /// For a preference pair, the first token of the rejected side.
+    pub rejected_start: Option<usize>,
+    /// The sample's own `extra_info`.
+    pub extra_info: Option<Value>,
+    /// How many control tokens from the data were encoded as ordinary text.
+    pub escapes: usize,
+    pub(super) mm_token_type_ids: Option<Vec<u8>>,
+}
+
+/// A run of trained tokens.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Supervised {
+    /// Their places in [`Row::input_ids`].
+    pub tokens: Range<usize>,
+    /// The loss weight of their turn.
+    pub weight: f64,
+}
+
+impl Row {
+    /// All ones: a row is never padded.
+    pub fn attention_mask(&self) -> Vec<u8> {
+        vec![1; self.input_ids.len()]
+    }
+
+    /// The id of each trained token, and [`IGNORE_INDEX`] for the rest. They are not shifted.
+    pub fn labels(&self) -> Vec<i64> {
+        let mut labels = vec![IGNORE_INDEX; self.input_ids.len()];
+        for place in self.supervised.iter().flat_map(|run| run.tokens.clone()) {
+            labels[place] = self.input_ids[place].into();
+        }
+        labels
+    }
+
+    /// The weight of each trained token's turn, and 0 for the rest.
+    pub fn loss_weights(&self) -> Vec<f64> {
+        let mut weights = vec![0.0; self.input_ids.len()];
+        for run in &self.supervised {
+            weights[run.tokens.clone()].fill(run.weight);
+        }
+        weights
+    }
+
+    /// Positions from 1, which start again on the rejected side of a pair.
+    pub fn position_ids(&self) -> Vec<u32> {
+        let chosen = self.rejected_start.unwrap_or(self.input_ids.len());
+        (0..chosen).chain(0..self.input_ids.len() - chosen).map(|place| place as u32 + 1).collect()
+    }
+
+    /// For a pair, 1 on the chosen side and 2 on the rejected.
+    pub fn token_type_ids(&self) -> Option<Vec<u8>> {
+        let mut types = vec![1; self.rejected_start?];
+        types.resize(self.input_ids.len(), 2);
+        Some(types)
+    }
+
+    /// For a row with media, 0 on text, 1 on images, 2 on video and 3 on audio.
+    pub fn mm_token_type_ids(&self) -> Option<Vec<u8>> {
+        self.mm_token_type_ids.clone()
+    }
+
+    /// The number of trained tokens.
+    pub fn supervised_tokens(&self) -> usize {
+        self.supervised.iter().map(|run| run.tokens.len()).sum()
+    }
+}
