@@ -80,3 +80,25 @@ cases:
           - id: call00001
             type: function
             function: {name: book, arguments: {items: [rope], keys: 2, get: fuel}}
+
+  - name: json-strings-in-a-loop
+    about: Some templates take no other form, so only this case shows how they go on.
+    messages:
+      - *request
+      - role: assistant
+        content: ""
+        tool_calls:
+          - {id: call00001, type: function, function: {name: book, arguments: "{}"}}
+          - {id: call00002, type: function, function: {name: horn, arguments: ""}}
+      - {role: tool, tool_call_id: call00001, content: done}
+      - {role: tool, tool_call_id: call00002, content: toot}
+      - {role: assistant, content: Booked.}
+
+  - name: null-and-list
+    messages:
+      - *request
+      - role: assistant
+        content: ""
+        tool_calls:
+          - {id: call00001, type: function, function: {name: horn, arguments: null}}
+          - {id: call00002, type: function, function: {name: book, arguments: [Cork]}}

@@ -59,3 +59,39 @@ cases:
         tool_calls: [{id: call00001, type: function, function: {name: tide, arguments: {}}}]
       - {role: tool, tool_call_id: call00001, content: [{type: text, text: noon}, {type: image}]}
       - {role: assistant, content: [{type: text, text: At noon.}]}
+
+  - name: image-last
+    about: Mistral's templates move a lone image to the front.
+    messages:
+      - {role: user, content: [{type: text, text: "Which flag?"}, {type: image}]}
+    add_generation_prompt: true
+
+  - name: media-in-answer
+    messages:
+      - {role: user, content: [{type: text, text: Show me.}]}
+      - {role: assistant, content: [{type: image}, {type: video}, {type: audio}, {type: text, text: Here.}]}
+
+  - name: media-in-tool-result
+    messages:
+      - {role: user, content: Film the bay.}
+      - role: assistant
+        content: ""
+        tool_calls: [{id: call00001, type: function, function: {name: film, arguments: {}}}]
+      - {role: tool, tool_call_id: call00001, content: [{type: video}, {type: audio}, {type: chart}]}
+    add_generation_prompt: true
+
+  - name: strings-as-parts
+    messages:
+      - {role: user, content: ["High ", "tide?"]}
+      - {role: assistant, content: [At noon.]}
+
+  - name: part-without-list
+    messages:
+      - {role: user, content: {type: text, text: "When is high tide?"}}
+    add_generation_prompt: true
+
+  - name: empty-text-parts
+    messages:
+      - {role: system, content: [{type: text, text: ""}]}
+      - {role: user, content: [{type: text, text: ""}, {type: text, text: "Hello?"}]}
+      - {role: assistant, content: [{type: text, text: ""}]}

@@ -14,7 +14,7 @@ cases:
     messages: [*question]
     add_generation_prompt: true
     toggles:
-      reasoning_effort: [none, low, medium, high]
+      reasoning_effort: [none, low, medium, high, utmost]
 
   - name: thinking
     about: The name that DeepSeek and Granite give to `enable_thinking`.
@@ -43,3 +43,9 @@ cases:
     messages: [*question]
     add_generation_prompt: true
     now: "2028-01-01T00:00:00"
+
+  - name: response-format
+    messages: [*question]
+    add_generation_prompt: true
+    chat_template_kwargs:
+      response_format: {type: json_schema, json_schema: {name: verdict, schema: {type: boolean}}}

@@ -96,3 +96,16 @@ cases:
       - {role: system, content: Be brief. /no_think}
       - {role: user, content: "Can we sail at two? /nothink"}
       - {role: assistant, content: "Yes."}
+
+  - name: beside-parts
+    messages:
+      - *question
+      - {role: assistant, reasoning_content: The tide turns at noon., content: [{type: text, text: "Yes."}]}
+    toggles: {}
+
+  - name: as-a-part
+    messages:
+      - *question
+      - role: assistant
+        content: [{type: thinking, thinking: The tide turns at noon.}, {type: text, text: "Yes."}]
+    toggles: {}

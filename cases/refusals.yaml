@@ -44,3 +44,22 @@ cases:
       - {role: system, content: [{type: image}]}
       - *question
     add_generation_prompt: true
+
+  - name: video-in-system
+    messages:
+      - {role: system, content: [{type: video}]}
+      - *question
+    add_generation_prompt: true
+
+  - name: system-without-content
+    messages: [{role: system}, *question]
+    add_generation_prompt: true
+
+  - name: result-after-system
+    messages: [{role: system, content: Be brief.}, {role: tool, content: noon}]
+    add_generation_prompt: true
+
+  - name: call-without-name
+    messages:
+      - *question
+      - {role: assistant, content: "", tool_calls: [{id: call00001, type: function, function: {arguments: {}}}]}

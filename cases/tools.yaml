@@ -148,3 +148,42 @@ cases:
       - {role: assistant, reasoning_content: Look it up., content: "", tool_calls: [*call-brest]}
       - {role: user, content: "<tool_response>\nnoon\n</tool_response>"}
       - *answer
+
+  - name: offered-with-empty-system
+    tools: [*tide]
+    messages: [{role: system, content: ""}, *question]
+    add_generation_prompt: true
+    chat_template_kwargs: {enable_thinking: false}
+
+  - name: reasoning-before-call
+    messages:
+      - *question
+      - {role: assistant, reasoning_content: Look it up., content: "", tool_calls: [*call-brest]}
+
+  - name: same-id-twice
+    messages:
+      - *question
+      - {role: assistant, content: "", tool_calls: [*call-brest, *call-brest]}
+      - *from-brest
+      - *from-brest
+    add_generation_prompt: true
+
+  - name: result-for-another-call
+    messages: [*question, *calls, {role: tool, tool_call_id: call00002, content: dusk}]
+    add_generation_prompt: true
+
+  - name: one-of-two-results
+    messages: [*question, *calls-both, {role: tool, tool_call_id: call00002, content: dusk}]
+    add_generation_prompt: true
+
+  - name: result-is-a-number
+    messages: [*question, *calls, {role: tool, tool_call_id: call00001, content: 12}]
+    add_generation_prompt: true
+
+  - name: result-is-empty
+    messages: [*question, *calls-both, {role: tool, tool_call_id: call00001, content: ""}, {role: tool}]
+    add_generation_prompt: true
+
+  - name: system-after-result
+    messages: [*question, *calls, *from-brest, {role: system, content: Be brief.}]
+    add_generation_prompt: true
