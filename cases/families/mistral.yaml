@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=schema.json
+# yaml-language-server: $schema=../schema.json
 # What only Mistral's templates read.
 version: 1
 models: ["mistral*"]

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=schema.json
+# yaml-language-server: $schema=../schema.json
 # Fields and kwargs of the model families that have too few for a file of their own.
 version: 1
 anchors:

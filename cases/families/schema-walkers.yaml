@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=schema.json
+# yaml-language-server: $schema=../schema.json
 # For the templates that walk a tool's schema and rewrite it in a syntax of their own.
 version: 1
 models: ["gemma4*", "diffusion_gemma*", "gptoss*", "qwen3_coder*", "nemotron*", "muse_spark*"]

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=schema.json
+# yaml-language-server: $schema=../schema.json
 # What only Llama 3's templates read.
 version: 1
 models: ["llama3_1*", "llama3_2*"]

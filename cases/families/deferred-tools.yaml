@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=schema.json
+# yaml-language-server: $schema=../schema.json
 # Tools that stay out of the prompt until a search result refers to them.
 version: 1
 models: ["glm5*", "lfm3*", "muse_spark*"]

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=schema.json
+# yaml-language-server: $schema=../schema.json
 # What only SmolLM3's templates read.
 version: 1
 models: ["smollm3*"]
