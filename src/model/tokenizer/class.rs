@@ -1,0 +1,226 @@
+//! Which tokenizer class `AutoTokenizer` picks, and the pipeline that the class runs.
+//!
+//! Most classes keep only the vocabulary of `tokenizer.json` and build the rest themselves.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::file::TokenizerFile;
+use crate::model::ModelError;
+use crate::model::folder::{self, Folder, Object};
+
+const BACKEND: &str = "TokenizersBackend";
+const MISTRAL_BACKEND: &str = "MistralCommonBackend";
+
+const QWEN2_WORDS: &str = concat!(
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}|",
+    r" ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+);
+const QWEN3_5_WORDS: &str = concat!(
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}|",
+    r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+);
+
+/// Facts about Transformers, written by `scripts/tokenizer_classes.py`.
+#[derive(Default, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+struct Registry {
+    /// The class registered for each `model_type`.
+    model_types: BTreeMap<&'static str, &'static str>,
+    /// Model types whose registered class overrules the one that a model declares.
+    overruling_types: Vec<&'static str>,
+    /// Lower-case Hub ids, with `*` at the end of a prefix, that run `tokenizer.json` as written.
+    ids_as_written: Vec<&'static str>,
+    /// Names that stand for another class.
+    aliases: BTreeMap<&'static str, &'static str>,
+    /// Every class, with the special tokens that it gives a model that does not name them.
+    classes: BTreeMap<&'static str, Object>,
+}
+
+static REGISTRY: LazyLock<Registry> =
+    LazyLock::new(|| serde_json::from_str(include_str!("classes.json")).unwrap_or_default());
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub(in crate::model) enum Class {
+    #[default]
+    AsWritten,
+    Gpt2,
+    GptNeoX,
+    Qwen2,
+    Qwen3_5,
+    Cohere,
+    Llama,
+    Gemma,
+    /// One whose ids we cannot give.
+    Other(String),
+}
+
+/// What `AutoTokenizer` makes of a model's configs.
+pub(super) struct Choice {
+    pub class: Class,
+    pub default_tokens: Object,
+    /// The class that the model's type would impose even on a tokenizer declared to be as written.
+    pub imposed: Option<&'static str>,
+}
+
+pub(super) fn choose(
+    folder: &Folder,
+    model_config: &Object,
+    config: &Object,
+    hub_id: Option<&str>,
+) -> Result<Choice, ModelError> {
+    fn text<'a>(config: &'a Object, key: &str) -> Option<&'a str> {
+        config.get(key)?.as_str().filter(|text| !text.is_empty())
+    }
+    let model_type = text(model_config, "model_type");
+    let registered =
+        model_type.and_then(|name| REGISTRY.model_types.get(name)).map(|name| without_fast(name));
+    let declared =
+        text(config, "tokenizer_class").or(text(model_config, "tokenizer_class")).map(without_fast);
+    let overrules = [model_type, text(model_config, "model_name")]
+        .iter()
+        .any(|name| name.is_some_and(|name| REGISTRY.overruling_types.contains(&name)));
+    let has_code =
+        config.get("auto_map").is_some_and(|map| map.is_array() || !map["AutoTokenizer"].is_null());
+
+    let name = match (declared, registered) {
+        (_, None) if has_code && declared.is_none_or(|name| resolve(name).is_none()) => {
+            let class = Class::Other(format!(
+                "{} (code in the model's repository)",
+                declared.unwrap_or("of its own")
+            ));
+            return Ok(Choice { class, default_tokens: Object::new(), imposed: None });
+        }
+        (Some(declared), _) if has_code => declared,
+        _ if !has_code && hub_id.is_some_and(is_run_as_written) => BACKEND,
+        (Some("LlamaTokenizer"), _) if !overrules && is_byte_level(folder)? => BACKEND,
+        (Some(_), Some(registered)) if overrules || [BACKEND, MISTRAL_BACKEND].contains(&registered) => {
+            registered
+        }
+        _ => declared.or(registered).unwrap_or(BACKEND),
+    };
+    let name = resolve(name).unwrap_or(BACKEND);
+    Ok(Choice {
+        class: Class::named(name),
+        default_tokens: REGISTRY.classes.get(name).cloned().unwrap_or_default(),
+        imposed: registered.filter(|&name| overrules && name != BACKEND),
+    })
+}
+
+fn without_fast(name: &str) -> &str {
+    name.strip_suffix("Fast").unwrap_or(name)
+}
+
+fn resolve(name: &str) -> Option<&'static str> {
+    REGISTRY.aliases.get(name).or_else(|| Some(REGISTRY.classes.get_key_value(name)?.0)).copied()
+}
+
+fn is_run_as_written(id: &str) -> bool {
+    let id = id.to_lowercase();
+    let matches =
+        |pattern: &&str| pattern.strip_suffix('*').map_or(id == *pattern, |prefix| id.starts_with(prefix));
+    REGISTRY.ids_as_written.iter().any(matches)
+}
+
+/// Transformers' own test, by which it spots a byte-level tokenizer that claims to be Llama's.
+fn is_byte_level(folder: &Folder) -> Result<bool, ModelError> {
+    Ok(folder.has(folder::TOKENIZER) && folder.text(folder::TOKENIZER)?.contains("\"ByteLevel\""))
+}
+
+/// The settings in `tokenizer_config.json` that shape a rebuilt pipeline.
+#[derive(Debug, Default, Serialize)]
+pub(super) struct Options {
+    pub add_prefix_space: Option<bool>,
+    pub legacy: bool,
+    pub unk_token: Option<String>,
+}
+
+impl Class {
+    fn named(name: &str) -> Self {
+        match name {
+            // Mistral's own class needs a package that the reference does not install.
+            BACKEND | MISTRAL_BACKEND => Self::AsWritten,
+            "GPT2Tokenizer" | "WhisperTokenizer" => Self::Gpt2,
+            "GPTNeoXTokenizer" => Self::GptNeoX,
+            "Qwen2Tokenizer" => Self::Qwen2,
+            "Qwen3_5Tokenizer" => Self::Qwen3_5,
+            "CohereTokenizer" => Self::Cohere,
+            "LlamaTokenizer" => Self::Llama,
+            "GemmaTokenizer" => Self::Gemma,
+            _ => Self::Other(name.into()),
+        }
+    }
+
+    /// Replaces the parts of the file that this class does not keep.
+    pub(super) fn rebuild(&self, options: &Options, file: &mut TokenizerFile) -> Result<(), ModelError> {
+        let nfc = json!({"type": "NFC"});
+        let bytes = |use_regex: bool| {
+            let add_prefix_space = options.add_prefix_space.unwrap_or(false);
+            json!({
+                "type": "ByteLevel",
+                "add_prefix_space": add_prefix_space,
+                "trim_offsets": true,
+                "use_regex": use_regex,
+            })
+        };
+        let sequence =
+            |first: Value, second: Value| json!({"type": "Sequence", "pretokenizers": [first, second]});
+        let split = |pattern: Value, behavior: &str| json!({"type": "Split", "pattern": pattern, "behavior": behavior, "invert": false});
+        let words = |regex: &str| sequence(split(json!({"Regex": regex}), "Isolated"), bytes(false));
+
+        let (normalizer, pre_tokenizer) = match self {
+            Self::AsWritten => return Ok(()),
+            Self::Other(name) => {
+                return Err(ModelError::unsupported(format!(
+                    "Transformers loads this model with the tokenizer class {name}, whose ids chatparity cannot \
+                     reproduce; only text can be rendered"
+                )));
+            }
+            Self::Gpt2 => (Value::Null, bytes(true)),
+            Self::GptNeoX => (nfc, bytes(true)),
+            Self::Qwen2 => (nfc, words(QWEN2_WORDS)),
+            Self::Qwen3_5 => (nfc, words(QWEN3_5_WORDS)),
+            Self::Cohere => {
+                (nfc, sequence(json!({"type": "Digits", "individual_digits": true}), bytes(true)))
+            }
+            Self::Llama => {
+                let scheme = match options {
+                    Options { add_prefix_space: Some(false), .. } => "never",
+                    Options { legacy: true, .. } => "always",
+                    _ => "first",
+                };
+                (
+                    Value::Null,
+                    json!({"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": false}),
+                )
+            }
+            Self::Gemma => (
+                json!({"type": "Replace", "pattern": {"String": " "}, "content": "▁"}),
+                split(json!({"String": " "}), "MergedWithPrevious"),
+            ),
+        };
+        if !file.model.is_bpe() {
+            return Err(ModelError::unsupported(format!(
+                "the tokenizer class {self:?} needs a BPE vocabulary, and tokenizer.json has another kind; correct \
+                 `tokenizer_class` in tokenizer_config.json"
+            )));
+        }
+        let is_sentencepiece = matches!(self, Self::Llama | Self::Gemma);
+        file.model.options = Object::from_iter([
+            ("type".into(), "BPE".into()),
+            ("byte_fallback".into(), is_sentencepiece.into()),
+            ("fuse_unk".into(), is_sentencepiece.into()),
+            ("unk_token".into(), options.unk_token.clone().filter(|_| *self == Self::Gemma).into()),
+        ]);
+        file.normalizer = normalizer;
+        file.pre_tokenizer = pre_tokenizer;
+        file.added_tokens.clear();
+        if *self == Self::GptNeoX {
+            file.post_processor = Value::Null;
+        }
+        Ok(())
+    }
+}
