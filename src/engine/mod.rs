@@ -7,6 +7,7 @@ mod process;
 pub(crate) mod protocol;
 mod query;
 mod response;
+mod server;
 mod stock;
 
 pub(crate) use builtin::Builtin;

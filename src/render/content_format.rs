@@ -157,7 +157,7 @@ fn text_of(part: &Value) -> Result<&str, &str> {
     }
 }
 
-fn text_part(text: &str) -> Value {
+pub(crate) fn text_part(text: &str) -> Value {
     json!({"type": "text", "text": text})
 }
 

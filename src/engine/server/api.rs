@@ -1,0 +1,114 @@
+//! How each server is asked to render a request.
+
+use serde_json::{Map, Value, json};
+
+use crate::chat::Request;
+
+pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
+
+/// How the servers word a refusal that comes from their API's schema, before any template runs.
+const SCHEMA_ERRORS: [&str; 9] = [
+    "Failed to deserialize the JSON body",
+    "validation error",
+    "Failed to parse messages",
+    "Failed to parse tools",
+    "Failed to parse tool call arguments",
+    "Expected 'content' to be",
+    "must contain 'content'",
+    "must contain either 'content' or 'tool_calls'",
+    "function.arguments must be",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Api {
+    Vllm,
+    Sglang,
+    LlamaCpp,
+}
+
+impl Api {
+    /// The endpoints that render a chat, best first.
+    pub(super) fn endpoints(self) -> &'static [&'static str] {
+        match self {
+            Self::Vllm => &["/v1/chat/completions/render", "/tokenize"],
+            Self::Sglang => &["/tokenize"],
+            Self::LlamaCpp => &["/apply-template"],
+        }
+    }
+
+    /// The request as a chat-completions body, or why it cannot be one.
+    /// `request.chat_template` must be source, not a name.
+    pub(super) fn body(self, model: Option<&str>, request: &Request) -> Result<Value, &'static str> {
+        let continues = match request.continue_final_message.field() {
+            None => false,
+            Some("content") => true,
+            Some(_) => return Err("the server can continue only a message's content"),
+        };
+        let messages: Result<Vec<_>, _> = request.messages.iter().map(|given| self.message(given)).collect();
+        let mut body = json!({"messages": messages?, "add_generation_prompt": request.add_generation_prompt});
+        if let Some(model) = model {
+            body["model"] = model.into();
+        }
+        if let Some(tools) = &request.tools {
+            body["tools"] = tools.as_slice().into();
+        }
+        if continues {
+            body["continue_final_message"] = true.into();
+        }
+        if continues && self == Self::Sglang {
+            // SGLang opens the turn with the generation prompt, and insists on being asked to.
+            if request.add_generation_prompt {
+                return Err("SGLang gives `add_generation_prompt` another meaning in a continued message");
+            }
+            body["add_generation_prompt"] = true.into();
+        }
+
+        let mut kwargs = request.chat_template_kwargs.clone();
+        let documents = request.documents.as_deref().map(Value::from);
+        let template = request.chat_template.as_deref().map(Value::from);
+        for (name, value) in [("documents", documents), ("chat_template", template)] {
+            // Only vLLM has fields for these. The others hand their kwargs on.
+            match (value, self) {
+                (Some(value), Self::Vllm) => body[name] = value,
+                (Some(value), _) => drop(kwargs.insert(name.into(), value)),
+                (None, _) => {}
+            }
+        }
+        if !kwargs.is_empty() {
+            body["chat_template_kwargs"] = kwargs.into();
+        }
+        Ok(body)
+    }
+
+    /// The same message in the API's spelling.
+    fn message(self, given: &Value) -> Result<Value, &'static str> {
+        let Some(fields) = given.as_object() else { return Err("the API takes only objects as messages") };
+        // A server would also fetch whatever a media part names.
+        if given["content"].as_array().is_some_and(|parts| parts.iter().any(|part| part["type"] != "text")) {
+            return Err("only text parts are sent to a server");
+        }
+        let mut message: Map<_, _> = fields.clone();
+        if let Some(reasoning) = REASONING_FIELDS.iter().map(|name| &given[name]).find(|text| !text.is_null())
+        {
+            message.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
+            let name = if self == Self::Vllm { "reasoning" } else { "reasoning_content" };
+            message.insert(name.into(), reasoning.clone());
+        }
+        let mut message = Value::from(message);
+        for arguments in tool_arguments(&mut message).filter(|arguments| !arguments.is_string()) {
+            *arguments = arguments.to_string().into();
+        }
+        Ok(message)
+    }
+}
+
+/// Whether a server's refusal says only that its API cannot carry the request.
+pub(super) fn is_schema_error(message: &str) -> bool {
+    SCHEMA_ERRORS.iter().any(|words| message.contains(words))
+}
+
+/// The `arguments` of each of a message's tool calls.
+pub(super) fn tool_arguments(message: &mut Value) -> impl Iterator<Item = &mut Value> {
+    let calls = message.get_mut("tool_calls").and_then(Value::as_array_mut);
+    calls.into_iter().flatten().filter_map(|call| call.pointer_mut("/function/arguments"))
+}

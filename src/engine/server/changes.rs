@@ -1,0 +1,180 @@
+//! What servers do to a request on purpose, and the search for the changes that explain an answer.
+
+use serde_json::{Value, json};
+
+use super::api::{Api, REASONING_FIELDS, tool_arguments};
+use super::clock;
+use crate::chat::Request;
+use crate::render::content_format::{Support, text_part};
+
+/// The fields of a chat-completions message, besides its reasoning and `name`.
+const API_FIELDS: [&str; 4] = ["role", "content", "tool_calls", "tool_call_id"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Change {
+    /// Whether every system message is then gathered into a first one, or just those that lead.
+    DeveloperAsSystem(Gather),
+    DropFields {
+        keep_name: bool,
+    },
+    NullAsEmpty,
+    JoinParts {
+        separator: &'static str,
+        only_tools: bool,
+    },
+    WrapStrings {
+        tools_too: bool,
+    },
+    ParseArguments,
+    DropEmptyTools,
+    DefineThinking(bool),
+    DefineDate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Gather {
+    None,
+    Leading,
+    All,
+}
+
+/// A server makes at most one change of each group, in this order.
+fn groups(api: Api) -> Vec<Vec<Change>> {
+    use Change::*;
+    let separator = if api == Api::Sglang { " " } else { "\n" };
+    let mut groups = vec![
+        [Gather::None, Gather::Leading, Gather::All].map(DeveloperAsSystem).into(),
+        vec![DropFields { keep_name: true }, DropFields { keep_name: false }],
+        vec![NullAsEmpty],
+        vec![JoinParts { separator, only_tools: false }, JoinParts { separator, only_tools: true }],
+        vec![WrapStrings { tools_too: true }, WrapStrings { tools_too: false }],
+        vec![ParseArguments],
+        vec![DropEmptyTools],
+    ];
+    if api == Api::LlamaCpp {
+        groups.extend([vec![DefineThinking(true), DefineThinking(false)], vec![DefineDate]]);
+    }
+    groups
+}
+
+/// The fewest changes that give a request which `accounts_for` the answer, in words.
+pub(super) fn explain(
+    api: Api,
+    request: &Request,
+    source: &str,
+    support: &Support,
+    accounts_for: impl Fn(&Request) -> bool,
+) -> Option<String> {
+    let changed = |changes: &[Change]| {
+        let mut request = request.clone();
+        changes.iter().for_each(|change| change.apply(&mut request, source, support));
+        request
+    };
+    let mut sets = vec![Vec::new()];
+    for mut group in groups(api) {
+        let mut outcomes = vec![request.clone()];
+        group.retain(|change| {
+            let outcome = changed(&[*change]);
+            let is_new = !outcomes.contains(&outcome);
+            outcomes.push(outcome);
+            is_new
+        });
+        let longer: Vec<_> =
+            sets.iter().flat_map(|set| group.iter().map(|change| [set, &[*change][..]].concat())).collect();
+        sets.extend(longer);
+    }
+    sets.sort_by_key(Vec::len);
+    let found = sets.iter().find(|set| accounts_for(&changed(set)))?;
+    let mut words: Vec<_> = found.iter().map(|change| change.description()).collect();
+    words.dedup();
+    (!words.is_empty()).then(|| format!("the server {}", words.join(", and ")))
+}
+
+impl Change {
+    fn description(self) -> &'static str {
+        match self {
+            Self::DeveloperAsSystem(_) => "folds the developer role into system",
+            Self::DropFields { .. } => "drops message fields outside its API",
+            Self::NullAsEmpty => "turns absent content into an empty string",
+            Self::JoinParts { .. } | Self::WrapStrings { .. } => "converts the content format",
+            Self::ParseArguments => "parses tool arguments",
+            Self::DropEmptyTools => "drops an empty list of tools",
+            Self::DefineThinking(_) => "defines enable_thinking",
+            Self::DefineDate => "defines date_string",
+        }
+    }
+
+    fn apply(self, request: &mut Request, source: &str, support: &Support) {
+        match self {
+            Self::DeveloperAsSystem(gather) => fold_developer(&mut request.messages, gather),
+            Self::DropEmptyTools => drop(request.tools.take_if(|tools| tools.is_empty())),
+            Self::DefineThinking(on) if source.contains("enable_thinking") => {
+                request.chat_template_kwargs.entry("enable_thinking").or_insert(on.into());
+            }
+            Self::DefineDate if source.contains("date_string") => clock::define_date_string(request),
+            _ => request.messages.iter_mut().for_each(|message| self.apply_to_message(message, support)),
+        }
+    }
+
+    /// Converting to a shape that the template does not take is a fault, and explains nothing.
+    fn apply_to_message(self, message: &mut Value, support: &Support) {
+        let Some(role) = message["role"].as_str() else { return };
+        let (takes, is_tool) = (support.of(role), role == "tool");
+        match (self, &message["content"]) {
+            (Self::NullAsEmpty, Value::Null) => message["content"] = "".into(),
+            (Self::JoinParts { separator, only_tools }, parts @ Value::Array(_))
+                if takes.string && (is_tool || !only_tools) =>
+            {
+                message["content"] = joined(parts, separator).into();
+            }
+            (Self::WrapStrings { tools_too }, Value::String(text))
+                if takes.parts && (tools_too || !is_tool) =>
+            {
+                message["content"] = json!([text_part(text)]);
+            }
+            (Self::ParseArguments, _) => tool_arguments(message).for_each(|arguments| {
+                if let Some(text) = arguments.as_str() {
+                    // vLLM passes on what is not an object as no arguments.
+                    *arguments = Value::Object(serde_json::from_str(text).unwrap_or_default());
+                }
+            }),
+            (Self::DropFields { keep_name }, _) => {
+                let Value::Object(fields) = message else { return };
+                fields.retain(|name, _| match name.as_str() {
+                    "name" => keep_name,
+                    name => API_FIELDS.contains(&name) || REASONING_FIELDS.contains(&name),
+                });
+            }
+            _ => {}
+        }
+    }
+}
+
+fn joined(content: &Value, separator: &str) -> String {
+    match content {
+        Value::Array(parts) => {
+            parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join(separator)
+        }
+        other => other.as_str().unwrap_or_default().into(),
+    }
+}
+
+fn fold_developer(messages: &mut Vec<Value>, gather: Gather) {
+    if !messages.iter().any(|message| message["role"] == "developer") {
+        return;
+    }
+    for message in messages.iter_mut().filter(|message| message["role"] == "developer") {
+        message["role"] = "system".into();
+    }
+    let end = match gather {
+        Gather::None => 0,
+        Gather::Leading => messages.iter().take_while(|message| message["role"] == "system").count(),
+        Gather::All => messages.len(),
+    };
+    let texts: Vec<_> = (messages.extract_if(..end, |message| message["role"] == "system"))
+        .map(|message| joined(&message["content"], "\n"))
+        .collect();
+    if !texts.is_empty() {
+        messages.insert(0, json!({"role": "system", "content": texts.join("\n\n")}));
+    }
+}
