@@ -20,9 +20,16 @@ pub(super) struct Arguments {
     /// Answer with stock MiniJinja, wired as Rust servers wire it.
     #[arg(long)]
     minijinja: bool,
+    /// Just print the folder from which a server or an adapter loads this model.
+    #[arg(long, value_name = "MODEL", conflicts_with = "minijinja")]
+    folder: Option<String>,
 }
 
 pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
+    if let Some(model) = &arguments.folder {
+        writeln!(io::stdout(), "{}", globals.model(model, None)?.folder()?.display())?;
+        return Ok(Verdict::Pass);
+    }
     let mut input = BufReader::with_capacity(1 << 16, files::decoded(io::stdin().lock()));
     let mut output = io::stdout().lock();
     let mut session = Session { globals, stock: arguments.minijinja, loaded: IndexMap::new() };
