@@ -58,11 +58,19 @@ def vllm_command(folder: Path, _scratch: Path) -> list[str]:
     ]
 
 
+def template_of(folder: Path) -> str:
+    if (folder / "chat_template.jinja").exists():
+        return (folder / "chat_template.jinja").read_text(encoding="utf-8")
+    holder = next(path for name in ("chat_template", "tokenizer_config") if (path := folder / f"{name}.json").exists())
+    return str(json.loads(holder.read_bytes())["chat_template"])
+
+
 def llama_command(folder: Path, scratch: Path) -> list[str]:
+    (scratch / "template.jinja").write_text(template_of(folder), encoding="utf-8")
     tiny_gguf.write(folder, scratch / "model.gguf")
     return [
         *("llama-server", "--model", str(scratch / "model.gguf"), "--offline", "--no-warmup", "--jinja"),
-        *("--no-prefill-assistant", "--chat-template-file", str(folder / "chat_template.jinja")),
+        *("--no-prefill-assistant", "--chat-template-file", str(scratch / "template.jinja")),
     ]
 
 
