@@ -54,6 +54,7 @@ pub(in crate::model) enum Class {
     Cohere,
     Llama,
     Gemma,
+    Ergo,
     /// One whose ids we cannot give.
     Other(String),
 }
@@ -150,6 +151,7 @@ impl Class {
             "CohereTokenizer" => Self::Cohere,
             "LlamaTokenizer" => Self::Llama,
             "GemmaTokenizer" => Self::Gemma,
+            "ErgoTokenizer" => Self::Ergo,
             _ => Self::Other(name.into()),
         }
     }
@@ -166,10 +168,15 @@ impl Class {
                 "use_regex": use_regex,
             })
         };
-        let sequence =
-            |first: Value, second: Value| json!({"type": "Sequence", "pretokenizers": [first, second]});
-        let split = |pattern: Value, behavior: &str| json!({"type": "Split", "pattern": pattern, "behavior": behavior, "invert": false});
-        let words = |regex: &str| sequence(split(json!({"Regex": regex}), "Isolated"), bytes(false));
+        let then_bytes =
+            |first: Value, use_regex| json!({"type": "Sequence", "pretokenizers": [first, bytes(use_regex)]});
+        let words = |regex: &str| {
+            let pattern = json!({"Regex": regex});
+            then_bytes(
+                json!({"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": false}),
+                false,
+            )
+        };
 
         let (normalizer, pre_tokenizer) = match self {
             Self::AsWritten => return Ok(()),
@@ -183,9 +190,7 @@ impl Class {
             Self::GptNeoX => (nfc, bytes(true)),
             Self::Qwen2 => (nfc, words(QWEN2_WORDS)),
             Self::Qwen3_5 => (nfc, words(QWEN3_5_WORDS)),
-            Self::Cohere => {
-                (nfc, sequence(json!({"type": "Digits", "individual_digits": true}), bytes(true)))
-            }
+            Self::Cohere => (nfc, then_bytes(json!({"type": "Digits", "individual_digits": true}), true)),
             Self::Llama => {
                 let scheme = match options {
                     Options { add_prefix_space: Some(false), .. } => "never",
@@ -197,10 +202,10 @@ impl Class {
                     json!({"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": false}),
                 )
             }
-            Self::Gemma => (
-                json!({"type": "Replace", "pattern": {"String": " "}, "content": "▁"}),
-                split(json!({"String": " "}), "MergedWithPrevious"),
-            ),
+            // Gemma's class also splits at spaces, of which none are left by then.
+            Self::Gemma | Self::Ergo => {
+                (json!({"type": "Replace", "pattern": {"String": " "}, "content": "▁"}), Value::Null)
+            }
         };
         if !file.model.is_bpe() {
             return Err(ModelError::unsupported(format!(
@@ -208,17 +213,18 @@ impl Class {
                  `tokenizer_class` in tokenizer_config.json"
             )));
         }
-        let is_sentencepiece = matches!(self, Self::Llama | Self::Gemma);
+        let is_sentencepiece = matches!(self, Self::Llama | Self::Gemma | Self::Ergo);
+        let has_unknown = matches!(self, Self::Gemma | Self::Ergo);
         file.model.options = Object::from_iter([
             ("type".into(), "BPE".into()),
             ("byte_fallback".into(), is_sentencepiece.into()),
             ("fuse_unk".into(), is_sentencepiece.into()),
-            ("unk_token".into(), options.unk_token.clone().filter(|_| *self == Self::Gemma).into()),
+            ("unk_token".into(), options.unk_token.clone().filter(|_| has_unknown).into()),
         ]);
         file.normalizer = normalizer;
         file.pre_tokenizer = pre_tokenizer;
         file.added_tokens.clear();
-        if *self == Self::GptNeoX {
+        if matches!(self, Self::GptNeoX | Self::Ergo) {
             file.post_processor = Value::Null;
         }
         Ok(())

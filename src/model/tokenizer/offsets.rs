@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tokenizers::pipeline::{Model, PreTokenize, PreTokenizerScratch, Tokenize};
 
-use super::spelling::spell_byte;
+use super::spelling::Spellings;
 use super::vocabulary::Vocabulary;
 use crate::model::ModelError;
 
@@ -43,28 +43,43 @@ pub(super) fn locate(
 
 fn in_word(vocabulary: &Vocabulary, word: &str, ids: &[u32]) -> Option<Vec<Range<usize>>> {
     let spellings = &vocabulary.spellings;
-    let mut widths: Vec<usize> = ids.iter().map(|&id| spellings.width(id)).collect();
-    let missing = word.len().checked_sub(widths.iter().sum())?;
+    let widths = ids.iter().map(|&id| spellings.width(id));
     let is_bpe = matches!(vocabulary.core.get_model(), Model::BPE(_));
-    match widths.iter_mut().filter(|width| **width == 0).collect::<Vec<_>>().as_mut_slice() {
-        // BPE drops what it has no token for, and the reference then lays the word's tokens end to
-        // end all the same. For a byte-level model it measures them as they are spelt.
-        [] if spellings.is_byte_level => {
-            let spelt = word
-                .bytes()
-                .enumerate()
-                .flat_map(|(at, byte)| std::iter::repeat_n(at, spell_byte(byte).len_utf8()));
-            let bytes: Vec<usize> = spelt.collect();
+    // BPE drops what it has no token for, and the reference then lays the word's tokens end to end
+    // all the same. For a byte-level model it measures them as they are spelt, in which
+    // all but printable ASCII takes two bytes.
+    match widths.clone().all(|width| width > 0) {
+        true if spellings.is_byte_level => {
+            let spelt = |(at, byte): (usize, u8)| {
+                std::iter::repeat_n(at, if byte.is_ascii_graphic() { 1 } else { 2 })
+            };
+            let bytes: Vec<usize> = word.bytes().enumerate().flat_map(spelt).collect();
             let ranges = end_to_end(ids.iter().map(|&id| spellings.get(id).len()));
-            return ranges
-                .map(|range| Some(*bytes.get(range.start)?..bytes.get(range.end - 1)? + 1))
-                .collect();
+            ranges.map(|range| Some(*bytes.get(range.start)?..bytes.get(range.end - 1)? + 1)).collect()
         }
-        [] if is_bpe || missing == 0 => {}
-        [unknown] if missing > 0 => **unknown = missing,
-        _ => return None,
+        true if is_bpe && widths.clone().sum::<usize>() <= word.len() => Some(end_to_end(widths).collect()),
+        _ => around_unknown(spellings, word, ids),
     }
-    Some(end_to_end(widths.into_iter()).collect())
+}
+
+/// An unknown token covers one character, or all up to the next known token.
+fn around_unknown(spellings: &Spellings, word: &str, ids: &[u32]) -> Option<Vec<Range<usize>>> {
+    let mut ranges = Vec::with_capacity(ids.len());
+    let mut start = 0;
+    for (index, &id) in ids.iter().enumerate() {
+        let end = match (spellings.width(id), ids.get(index + 1)) {
+            (0, None) => word.len(),
+            (0, Some(&next)) => {
+                let shortest = word.ceil_char_boundary(start + 1);
+                let next = if spellings.width(next) == 0 { "" } else { spellings.get(next) };
+                shortest + word[shortest..].find(next)?
+            }
+            (width, _) => start + width,
+        };
+        ranges.push((start < end && end <= word.len()).then_some(start..end)?);
+        start = end;
+    }
+    (start == word.len()).then_some(ranges)
 }
 
 fn end_to_end(widths: impl Iterator<Item = usize>) -> impl Iterator<Item = Range<usize>> {

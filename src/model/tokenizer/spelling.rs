@@ -60,7 +60,7 @@ impl Spellings {
     pub fn decode(&self, id: u32, bytes: &mut Vec<u8>) {
         let spelling = self.get(id);
         if self.is_byte_level {
-            bytes.extend(spelling.chars().filter_map(|c| (0..=u8::MAX).find(|&byte| spell_byte(byte) == c)));
+            bytes.extend(spelling.chars().filter_map(spelt_byte));
         } else if let Some(byte) = self.byte_token(spelling) {
             bytes.push(byte);
         } else {
@@ -75,12 +75,13 @@ impl Spellings {
 }
 
 /// GPT-2's alphabet: a printable byte is itself, and the others follow in order from U+0100.
-pub(super) fn spell_byte(byte: u8) -> char {
-    let rank = match byte {
-        0x00..=0x20 => byte,
-        0x7f..=0xa0 => byte - 0x7f + 0x21,
-        0xad => 0x43,
-        _ => return byte.into(),
+pub(super) fn spelt_byte(character: char) -> Option<u8> {
+    let byte = match u32::from(character) {
+        code @ (0x21..=0x7e | 0xa1..=0xac | 0xae..=0xff) => code,
+        code @ 0x100..=0x120 => code - 0x100,
+        code @ 0x121..=0x142 => code - 0x121 + 0x7f,
+        0x143 => 0xad,
+        _ => return None,
     };
-    char::from_u32(0x100 + u32::from(rank)).unwrap_or_default()
+    Some(byte as u8)
 }

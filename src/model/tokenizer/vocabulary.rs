@@ -2,14 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use indexmap::IndexMap;
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokenizers::{ConvertError, EncodeOptions};
 
 use super::file::{ModelSection, TokenizerFile};
 use super::normalizer::{Aligned, Normalizer};
 use super::post_processor::PostProcessor;
-use super::spelling::Spellings;
+use super::spelling::{Spellings, spelt_byte};
 use crate::model::ModelError;
 
 pub(super) struct Vocabulary {
@@ -48,12 +50,9 @@ impl Vocabulary {
         let mut options = outline["model"].as_object().cloned().unwrap_or_default();
         options.retain(|key, _| key != "vocab" && key != "merges");
         let spellings = Spellings::new(file.model.spellings()?, &options);
-        let upgraded = file.model.upgraded_merges()?;
-        let model = ModelSection {
-            vocab: file.model.vocab,
-            merges: upgraded.as_deref().or(file.model.merges),
-            options,
-        };
+        let (vocab, merges) = (reachable_vocab(&spellings)?, file.model.upgraded_merges()?);
+        let vocab = vocab.as_deref().unwrap_or(file.model.vocab);
+        let model = ModelSection { vocab, merges: merges.as_deref().or(file.model.merges), options };
         let core = Core { version: &outline["version"], pre_tokenizer: &outline["pre_tokenizer"], model };
         Ok(Self {
             normalizer: Normalizer::new(&file.normalizer)?,
@@ -117,6 +116,18 @@ impl Spaces {
             _ => Err("it has WhitespaceSplit before Metaspace".into()),
         }
     }
+}
+
+/// The vocabulary without tokens that are spelt outside its byte-level alphabet, if it has any.
+/// No text reaches those in the reference, but `tokenizers` 1.0 takes them for their UTF-8 bytes.
+fn reachable_vocab(spellings: &Spellings) -> serde_json::Result<Option<Box<RawValue>>> {
+    let is_reachable = |(_, spelling): &(u32, &str)| spelling.chars().all(|c| spelt_byte(c).is_some());
+    if !spellings.is_byte_level || spellings.iter().all(|token| is_reachable(&token)) {
+        return Ok(None);
+    }
+    let reachable: IndexMap<&str, u32> =
+        spellings.iter().filter(is_reachable).map(|(id, text)| (text, id)).collect();
+    serde_json::value::to_raw_value(&reachable).map(Some)
 }
 
 /// The pre-tokenizer and the model's options in the form that `tokenizers` reads. Converting a whole
