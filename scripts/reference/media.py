@@ -96,18 +96,23 @@ def digest(tensor: NDArray[Any]) -> list[float]:
     return [round(float(mean), 4) + 0.0 for mean in means]
 
 
-def level(pixel_processor: Any) -> float:
-    """What one of 255 levels comes to in the narrowest channel."""
-    deviation = min(pixel_processor.image_std) if pixel_processor.do_normalize else 1
-    return float(pixel_processor.rescale_factor / deviation)
+def token_types(output: Json) -> NDArray[Any]:
+    """Gemma 3 renames `mm_token_type_ids`, and Idefics3 leaves them out when there is no image."""
+    types = output.get("mm_token_type_ids", output.get("token_type_ids", np.zeros_like(output["input_ids"])))
+    return np.asarray(types[0])
+
+
+def level(processor: Any, name: str) -> float:
+    """What one of 255 levels comes to in the narrowest channel of the tensor of this name."""
+    source = processor.video_processor if name.endswith("videos") else processor.image_processor
+    return float(source.rescale_factor / (min(source.image_std) if source.do_normalize else 1))
 
 
 def tolerance(processor: Any, name: str, tensor: NDArray[Any], messages: list[Json]) -> float:
     if tensor.dtype.kind == "i":
         return 0
     if name.startswith("pixel_values"):
-        source = processor.video_processor if name.endswith("videos") else processor.image_processor
-        return round(PIXEL_TOLERANCE_IN_LEVELS * level(source), 4)
+        return round(PIXEL_TOLERANCE_IN_LEVELS * level(processor, name), 4)
     if name == "input_features":
         files = [holder[key] for holder, key in addresses(messages) if os.path.isfile(holder[key])]
         if any(soundfile.info(file).samplerate != processor.feature_extractor.sampling_rate for file in files):
@@ -130,8 +135,6 @@ def answer(request: Json) -> Json:
     want = request["want"]
     output = process(processor, messages, request, masks="assistant_masks" in want)
     ids = output["input_ids"][0].tolist()
-    # Gemma 3 renames the types, and Idefics3 leaves them out when there is no image.
-    types = output.get("mm_token_type_ids", output.get("token_type_ids", np.zeros((1, len(ids)), int)))
     result: Json = {field: output[field][0].tolist() for field in ("input_ids", "assistant_masks") if field in want}
     if "text" in want:
         # The processor does not return the text that it expanded.
@@ -142,7 +145,7 @@ def answer(request: Json) -> Json:
         except Exception:
             prompt = np.zeros(0, int)
         result["prompt"] = {"length": len(prompt), "shared": len(os.path.commonprefix([prompt.tolist(), ids]))}
-    result["mm_token_type_ids"] = types[0].tolist()
+    result["mm_token_type_ids"] = token_types(output).tolist()
     result["features"] = {
         name: {
             "shape": list(tensor.shape),
