@@ -25,6 +25,8 @@ pub enum Cause {
     PromptDropped,
     /// An image, a video or a sound gets no placeholder.
     MediaDropped,
+    /// The processor cuts the end off a sound.
+    MediaTruncated,
     /// No token is trained.
     NothingSupervised,
     /// A role is not `system`, `developer`, `user`, `assistant` or `tool`.
@@ -63,6 +65,7 @@ impl Cause {
         Self::DocumentsDropped,
         Self::PromptDropped,
         Self::MediaDropped,
+        Self::MediaTruncated,
         Self::NothingSupervised,
         Self::UnknownRole,
         Self::UnknownBlock,
@@ -79,6 +82,7 @@ impl Cause {
             Self::DocumentsDropped => "documents-dropped",
             Self::PromptDropped => "prompt-dropped",
             Self::MediaDropped => "media-dropped",
+            Self::MediaTruncated => "media-truncated",
             Self::NothingSupervised => "nothing-supervised",
             Self::UnknownRole => "unknown-role",
             Self::UnknownBlock => "unknown-block",

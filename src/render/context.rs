@@ -3,60 +3,82 @@
 use serde_json::{Map, Value as Json};
 
 use super::Error;
-use crate::chat::Request;
-use crate::jinja::{Context, Value};
+use crate::jinja::Value;
 
 /// The names that reasoning goes by, in the order in which Transformers looks for them.
-pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
+pub(crate) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
 
-/// Drops null fields, and copies the reasoning to the names that templates read.
-pub(super) fn clean_message(index: usize, message: &Json) -> Result<Vec<(&str, &Json)>, Error> {
-    let Json::Object(message) = message else {
-        return Err(Error::Request(format!("message {index} is not an object")));
+pub(super) fn reasoning(message: &Json) -> Option<&Json> {
+    REASONING_FIELDS.iter().find_map(|name| message.get(name).filter(|value| !value.is_null()))
+}
+
+/// Drops null fields, and copies the reasoning to the names that templates read. A key may come
+/// twice: it then keeps its first place and takes its last value.
+pub(super) fn clean_message(
+    index: usize,
+    message: &Json,
+) -> Result<impl Iterator<Item = (&str, &Json)>, Error> {
+    let Json::Object(fields) = message else {
+        return Err(Error::Request(format!("messages[{index}] is not an object")));
     };
-    let mut fields: Vec<_> = message
-        .iter()
-        .filter(|(_, value)| !value.is_null())
-        .map(|(key, value)| (key.as_str(), value))
-        .collect();
-    let reasoning =
-        REASONING_FIELDS.iter().find_map(|name| message.get(*name).filter(|value| !value.is_null()));
-    if let Some(reasoning) = reasoning {
-        // Templates can print a whole message, so the order of its keys matters.
-        fields.insert(0, ("thinking", reasoning));
-        fields.push(("reasoning_content", reasoning));
-    }
-    Ok(fields)
+    // Comparing a few keys is quicker than hashing three names.
+    let has_reasoning = fields.keys().any(|key| REASONING_FIELDS.contains(&key.as_str()));
+    let reasoning = has_reasoning.then(|| reasoning(message)).flatten();
+    let present =
+        fields.iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value));
+    // Templates can print a whole message, so the order of its keys matters.
+    let first = reasoning.map(|reasoning| ("thinking", reasoning));
+    Ok(first.into_iter().chain(present).chain(reasoning.map(|reasoning| ("reasoning_content", reasoning))))
 }
 
 pub(super) fn message_value(index: usize, message: &Json) -> Result<Value, Error> {
-    let fields =
-        clean_message(index, message)?.into_iter().map(|(key, value)| Ok((key, Value::from_json(value)?)));
+    let fields = clean_message(index, message)?.map(|(key, value)| Ok((key, Value::from_json(value)?)));
     Ok(Value::dict(fields.collect::<Result<Vec<_>, Error>>()?))
 }
 
-pub(super) fn context(
-    request: &Request,
-    messages: Vec<Value>,
-    special_tokens: &Map<String, Json>,
-) -> Result<Context, Error> {
-    let mut variables = Vec::new();
-    for (name, value) in special_tokens.iter().chain(&request.chat_template_kwargs) {
-        variables.push((name.as_str(), Value::from_json(value)?));
-    }
-    variables.extend([
-        ("messages", Value::list(messages)),
-        ("tools", objects("tools", request.tools.as_deref())?),
-        ("documents", objects("documents", request.documents.as_deref())?),
-        ("add_generation_prompt", request.add_generation_prompt.into()),
-    ]);
-    Ok(Context { variables: Value::dict(variables), now: request.now })
-}
-
-fn objects(name: &str, items: Option<&[Json]>) -> Result<Value, Error> {
+/// The tools or the documents.
+pub(super) fn objects_value(name: &str, items: Option<&[Json]>) -> Result<Value, Error> {
     let Some(items) = items else { return Ok(Value::none()) };
     if let Some(index) = items.iter().position(|item| !item.is_object()) {
         return Err(Error::Request(format!("{name}[{index}] is not an object")));
     }
     Ok(Value::list(items.iter().map(Value::from_json).collect::<Result<Vec<_>, _>>()?))
+}
+
+/// In Python the kwargs share one namespace with the arguments of `apply_chat_template`, so those of
+/// the same name never reach the template.
+pub(super) fn check_kwargs(kwargs: &Map<String, Json>) -> Result<(), Error> {
+    for name in kwargs.keys() {
+        match name.as_str() {
+            "self"
+            | "conversation"
+            | "conversations"
+            | "messages"
+            | "tools"
+            | "documents"
+            | "chat_template"
+            | "add_generation_prompt"
+            | "continue_final_message"
+            | "tokenize" => {
+                return Err(Error::Request(format!(
+                    "`{name}` cannot be in chat_template_kwargs: apply_chat_template already has that argument"
+                )));
+            }
+            "padding"
+            | "truncation"
+            | "max_length"
+            | "return_tensors"
+            | "return_dict"
+            | "tokenizer_kwargs"
+            | "return_assistant_tokens_mask"
+            | "sanitize_control_tokens" => {
+                return Err(Error::Unsupported(format!(
+                    "`{name}` in chat_template_kwargs is an option of Transformers' tokenizer, \
+                     not a variable for the template"
+                )));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }

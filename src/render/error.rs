@@ -2,7 +2,7 @@
 
 use super::{Cause, PrefixError, PrefixErrorKind};
 use crate::jinja::{TemplateError, TemplateErrorKind};
-use crate::model::ModelError;
+use crate::model::{ModelError, ModelErrorKind};
 
 /// A request could not be rendered, tokenized or labelled.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -40,6 +40,7 @@ impl Error {
             Self::Request(_) => Cause::BadRequest,
             Self::Template(error) if error.kind == TemplateErrorKind::Unsupported => Cause::Unsupported,
             Self::Template(_) => Cause::TemplateError,
+            Self::Model(error) if error.kind() == ModelErrorKind::Unsupported => Cause::Unsupported,
             Self::Model(_) => Cause::ModelError,
             Self::Unsupported(_) => Cause::Unsupported,
             Self::Prefix(error) => match error.kind {

@@ -1,20 +1,27 @@
 //! The renderer: one model, any number of requests.
 
-use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock};
 
-use super::{Error, context, mask};
-use crate::chat::Request;
-use crate::jinja::{Dialect, Template, TemplateError};
-use crate::model::Model;
+use super::content_format::{ContentFormats, Support};
+use super::conversation::Conversation;
+use super::encoder::{Encoder, Treatment};
+use super::media::Processor;
+use super::templates::Templates;
+use super::{Encoded, Error, continuation};
+use crate::chat::{ContentFormat, Escape, Request};
+use crate::jinja::{Dialect, Output, Template, TemplateError, Value};
+use crate::model::{Model, ModelError};
 
 /// Renders requests for one model. Share it between threads.
 #[derive(Debug)]
 pub struct Renderer {
     model: Model,
-    dialect: Dialect,
-    compiled: RwLock<HashMap<String, Arc<Template>>>,
+    pub(super) templates: Templates,
+    pub(super) formats: ContentFormats,
+    pub(super) processor: Processor,
+    pub(super) special_tokens: Result<Vec<(String, Value)>, TemplateError>,
+    model_escape: OnceLock<Result<Escape, ModelError>>,
 }
 
 /// A conversation as text.
@@ -23,26 +30,30 @@ pub struct Renderer {
 pub struct Rendered {
     /// The exact text.
     pub text: String,
-    spans: Result<Vec<Range<usize>>, TemplateError>,
+    pub(super) spans: Result<Vec<Range<usize>>, TemplateError>,
+    continued: bool,
 }
 
 impl Rendered {
+    pub(super) fn new(output: Output, continued: bool) -> Self {
+        Self { text: output.text, spans: output.spans, continued }
+    }
+
+    /// The line of the template that wrote this byte, if the renderer traces that.
+    pub(crate) fn line_at(&self, _offset: usize) -> Option<usize> {
+        None
+    }
+
     /// The byte range that each `{% generation %}` block wrote.
     ///
-    /// It fails for a block whose span Transformers misplaces, such as one inside a macro.
+    /// It fails for a block whose span Transformers misplaces, such as one inside a macro, and for a
+    /// request that continues its last message.
     pub fn generation_spans(&self) -> Result<&[Range<usize>], Error> {
+        if self.continued {
+            return Err(continuation::refusal("masks are only given for finished messages"));
+        }
         self.spans.as_deref().map_err(|error| error.clone().into())
     }
-}
-
-/// A conversation as text and tokens.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Encoded {
-    /// The text that the tokens encode.
-    pub rendered: Rendered,
-    /// The token ids.
-    pub input_ids: Vec<u32>,
 }
 
 impl Renderer {
@@ -57,7 +68,17 @@ impl Renderer {
     }
 
     pub(crate) fn with_dialect(model: Model, dialect: Dialect) -> Self {
-        Self { model, dialect, compiled: RwLock::default() }
+        let special_tokens = model.special_tokens().iter();
+        Self {
+            templates: Templates::new(&model, dialect),
+            formats: ContentFormats::default(),
+            processor: Processor::default(),
+            special_tokens: special_tokens
+                .map(|(name, token)| Ok((name.clone(), Value::from_json(token)?)))
+                .collect(),
+            model_escape: OnceLock::new(),
+            model,
+        }
     }
 
     /// The model that this renders for.
@@ -67,52 +88,53 @@ impl Renderer {
 
     /// The text that `apply_chat_template` gives. It does not load the tokenizer.
     pub fn render(&self, request: &Request) -> Result<Rendered, Error> {
-        let template = self.template_for(request)?;
-        if request.messages.is_empty() {
-            return Err(Error::Request("the conversation has no messages".into()));
-        }
-        let messages =
-            request.messages.iter().enumerate().map(|(i, message)| context::message_value(i, message));
-        let context =
-            context::context(request, messages.collect::<Result<_, _>>()?, self.model.special_tokens())?;
-        let output = template.render(&context)?;
-        Ok(Rendered { text: output.text, spans: output.spans })
+        let conversation = Conversation::new(self, request)?;
+        conversation.render(conversation.as_asked())
     }
 
-    /// The text and its token ids.
+    /// The text and the token ids that `apply_chat_template` gives.
+    ///
+    /// As there, a special token in a message becomes a control id. Give text from strangers to
+    /// [`encode_escaped`](Self::encode_escaped) instead.
     pub fn encode(&self, request: &Request) -> Result<Encoded, Error> {
-        let rendered = self.render(request)?;
-        let input_ids = self.model.tokenizer()?.encode(&rendered.text)?;
-        Ok(Encoded { rendered, input_ids })
+        self.encode_escaped(request, self.model_escape()?)
     }
 
-    /// Which tokens lie in generation blocks, as Transformers' `assistant_masks`.
-    pub fn assistant_masks(&self, encoded: &Encoded) -> Result<Vec<bool>, Error> {
-        let spans = encoded.rendered.generation_spans()?;
-        if spans.is_empty() {
-            return Ok(vec![false; encoded.input_ids.len()]);
-        }
-        let tokens = self.model.tokenizer()?.offsets(&encoded.rendered.text, &encoded.input_ids)?;
-        Ok(mask::overlapping(&tokens, spans))
+    /// The same text, with the control tokens that come from the request encoded as ordinary text.
+    pub fn encode_escaped(&self, request: &Request, escape: Escape) -> Result<Encoded, Error> {
+        self.encode_as(request, Treatment::text(escape))
+    }
+
+    pub(crate) fn encode_as(&self, request: &Request, treatment: Treatment<'_>) -> Result<Encoded, Error> {
+        let conversation = Conversation::treated(self, request, treatment)?;
+        Encoder::new(&conversation, treatment)?.encode_with_masks(conversation.as_asked())
+    }
+
+    pub(crate) fn assistant_masks(&self, encoded: &Encoded) -> Result<Vec<bool>, Error> {
+        encoded.assistant_masks()
+    }
+
+    /// Whether the template that renders this request takes `content` as a string or as parts.
+    pub fn content_format(&self, request: &Request) -> Result<ContentFormat, Error> {
+        Ok(self.content_support(request)?.format())
+    }
+
+    pub(crate) fn content_support(&self, request: &Request) -> Result<Support, Error> {
+        self.formats.detect(self, request)
     }
 
     /// The compiled template that renders this request.
     pub(crate) fn template_for(&self, request: &Request) -> Result<Arc<Template>, Error> {
-        let named = self.model.templates();
-        let source = match &request.chat_template {
-            Some(given) => named.get(given).unwrap_or(given),
-            None => (request.tools.as_ref().and_then(|_| named.get("tool_use")))
-                .or_else(|| named.get("default"))
-                .ok_or_else(|| Error::Request("the model has several templates and no default".into()))?,
+        Ok(self.templates.select(&self.model, request, true)?.template.clone())
+    }
+
+    /// What Transformers escapes unasked: nothing, unless the model turns on `sanitize_control_tokens`.
+    pub(crate) fn model_escape(&self) -> Result<Escape, Error> {
+        let read = || {
+            let config = self.model.config("tokenizer_config.json")?.unwrap_or_default();
+            let sanitizes = config.get("sanitize_control_tokens").is_some_and(|on| on == true);
+            Ok(if sanitizes { Escape::Control } else { Escape::Off })
         };
-        if let Some(template) = self.compiled.read().unwrap_or_else(PoisonError::into_inner).get(source) {
-            return Ok(template.clone());
-        }
-        let template = Arc::new(Template::compile(source, self.dialect)?);
-        self.compiled
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(source.clone(), template.clone());
-        Ok(template)
+        Ok(self.model_escape.get_or_init(read).clone()?)
     }
 }

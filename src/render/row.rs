@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::Cause;
+use super::labels::Labelled;
+use super::{Attached, Cause};
 use crate::chat::{Escape, LabelPolicy};
 
 /// The label of a token that is not trained.
@@ -22,8 +23,6 @@ pub struct RowOptions {
     pub generation: bool,
     /// The losses to let pass, among [`Cause::ALLOWABLE`].
     pub allow: Vec<Cause>,
-    /// Counts the tokens of media without computing their tensors.
-    pub skip_features: bool,
 }
 
 /// One sequence as a model takes it; for a preference pair, the chosen side and then the rejected.
@@ -44,7 +43,7 @@ pub struct Row {
     pub extra_info: Option<Value>,
     /// How many control tokens from the data were encoded as ordinary text.
     pub escapes: usize,
-    pub(super) mm_token_type_ids: Option<Vec<u8>>,
+    pub(crate) media: Option<Attached>,
 }
 
 /// A run of trained tokens.
@@ -96,11 +95,45 @@ impl Row {
 
     /// For a row with media, 0 on text, 1 on images, 2 on video and 3 on audio.
     pub fn mm_token_type_ids(&self) -> Option<Vec<u8>> {
-        self.mm_token_type_ids.clone()
+        self.media.as_ref().map(|media| media.token_types.clone())
     }
 
     /// The number of trained tokens.
     pub fn supervised_tokens(&self) -> usize {
         self.supervised.iter().map(|run| run.tokens.len()).sum()
+    }
+
+    /// One row of this chosen side and a rejected one.
+    pub(super) fn paired_with(mut self, mut rejected: Self) -> Self {
+        let start = self.input_ids.len();
+        if self.media.is_some() || rejected.media.is_some() {
+            let [mut media, other] = [&mut self, &mut rejected].map(|side| {
+                let mut media = side.media.take().unwrap_or_default();
+                media.token_types.resize(side.input_ids.len(), 0);
+                media
+            });
+            media.append(other);
+            self.media = Some(media);
+        }
+        let moved =
+            |run: Supervised| Supervised { tokens: start + run.tokens.start..start + run.tokens.end, ..run };
+        self.supervised.extend(rejected.supervised.into_iter().map(moved));
+        self.text += &rejected.text;
+        self.input_ids.extend(rejected.input_ids);
+        self.escapes += rejected.escapes;
+        Self { rejected_start: Some(start), ..self }
+    }
+}
+
+impl From<Labelled> for Row {
+    fn from(Labelled { encoded, supervised }: Labelled) -> Self {
+        Self {
+            text: encoded.rendered.text,
+            input_ids: encoded.input_ids,
+            supervised,
+            escapes: encoded.escapes,
+            media: encoded.media.filter(|media| !media.is_empty()),
+            ..Self::default()
+        }
     }
 }
