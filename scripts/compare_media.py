@@ -125,7 +125,9 @@ def build_model(name: str, folder: Path) -> Path:
     source = ROOT / "cases/models" / name
     tokens = json.loads((source / "tokenizer_config.json").read_text())
     transformers.AutoTokenizer.from_pretrained(STAND_IN, **tokens).save_pretrained(folder)
-    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("tokenizer_config.json"), dirs_exist_ok=True)
+    shutil.copytree(
+        source, folder, ignore=shutil.ignore_patterns("tokenizer_config.json"), dirs_exist_ok=True
+    )
     return folder
 
 
@@ -140,7 +142,9 @@ def conversation(kind: str, files: list[Path]) -> list[Json]:
     return messages
 
 
-def encode(binary: Path, model: Path, conversations: list[list[Json]], folder: Path, *options: str) -> list[Json]:
+def encode(
+    binary: Path, model: Path, conversations: list[list[Json]], folder: Path, *options: str
+) -> list[Json]:
     data, output = folder / "data.jsonl", folder / "rows.jsonl"
     shutil.rmtree(output.with_suffix(".features"), ignore_errors=True)
     data.write_text("".join(json.dumps({"messages": messages}) + "\n" for messages in conversations))
@@ -186,7 +190,9 @@ class Tally:
                 exact[name] = (ours, theirs)
         files = [Path(holder[key]).name for holder, key in media.addresses(messages)]
         self.files += len(files)
-        self.faults += [f"{name} differ on {files}" for name, pair in exact.items() if not np.array_equal(*pair)]
+        self.faults += [
+            f"{name} differ on {files}" for name, pair in exact.items() if not np.array_equal(*pair)
+        ]
 
     def measure(self, distance: NDArray[np.float32], processor: Any, name: str) -> None:
         unit = media.level(processor, name) if name.startswith("pixel_values") else 1
@@ -206,7 +212,9 @@ def compare(binary: Path, model: Path, kind: str, files: list[Path], folder: Pat
 
 
 def given_files(folder: Path, kind: str) -> list[Path]:
-    return sorted(file.resolve() for file in folder.iterdir() if file.suffix.lower() in SUFFIXES[kind].split())
+    return sorted(
+        file.resolve() for file in folder.iterdir() if file.suffix.lower() in SUFFIXES[kind].split()
+    )
 
 
 def compare_all(arguments: argparse.Namespace, name: str, model: Path, folder: Path) -> bool:
@@ -237,7 +245,9 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=200, help="files for each model and main kind of input")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--models", nargs="+", choices=list(INPUTS), default=list(INPUTS))
-    parser.add_argument("--files", type=Path, metavar="FOLDER", help="use these files instead of made-up ones")
+    parser.add_argument(
+        "--files", type=Path, metavar="FOLDER", help="use these files instead of made-up ones"
+    )
     arguments = parser.parse_args()
     transformers.logging.set_verbosity_error()
     torch.set_num_threads(1)

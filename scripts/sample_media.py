@@ -32,7 +32,9 @@ def sound(random: np.random.Generator, samples: int, rate: int, channels: int = 
     time = np.arange(samples)[:, None] / rate
     phase = 2 * np.pi * random.uniform(100, 400, channels) * (time + np.sin(3 * time) / 8)
     tone = sum(np.sin(overtone * phase) / overtone for overtone in range(1, 7))
-    return np.asarray(0.3 * tone * (0.6 + 0.4 * np.sin(7 * time)) + random.normal(0, 0.01, (samples, channels)))
+    return np.asarray(
+        0.3 * tone * (0.6 + 0.4 * np.sin(7 * time)) + random.normal(0, 0.01, (samples, channels))
+    )
 
 
 def write_video(path: Path, first: NDArray[np.uint8], frames: int, rate: str, *codec: str) -> None:
@@ -69,7 +71,9 @@ def main() -> None:
     image(40, 30).quantize(32).save(folder / "transparent.gif", transparency=1, background=2)
     Image.fromarray(waves(random, 8, 8)[..., 0].astype(np.uint16) * 257).save(folder / "sixteen-bit.png")
     Image.fromarray(waves(random, 120, 64)).save(folder / "turned.jpg", exif=turned(6), quality=90)
-    Image.frombytes("CMYK", (64, 48), waves(random, 64, 48, 4).tobytes()).save(folder / "cmyk.jpg", quality=90)
+    Image.frombytes("CMYK", (64, 48), waves(random, 64, 48, 4).tobytes()).save(
+        folder / "cmyk.jpg", quality=90
+    )
 
     write_video(folder / "odd-frames.mp4", waves(random, 96, 64), 5, "2", "-c:v", "libx264")
     write_video(folder / "four-seconds.avi", waves(random, 64, 80), 41, "10", "-c:v", "mpeg4")

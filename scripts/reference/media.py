@@ -115,14 +115,18 @@ def tolerance(processor: Any, name: str, tensor: NDArray[Any], messages: list[Js
         return round(PIXEL_TOLERANCE_IN_LEVELS * level(processor, name), 4)
     if name == "input_features":
         files = [holder[key] for holder, key in addresses(messages) if os.path.isfile(holder[key])]
-        if any(soundfile.info(file).samplerate != processor.feature_extractor.sampling_rate for file in files):
+        if any(
+            soundfile.info(file).samplerate != processor.feature_extractor.sampling_rate for file in files
+        ):
             return RESAMPLED_TOLERANCE
     return FLOAT_TOLERANCE
 
 
 def answer(request: Json) -> Json:
     if request.get("labels") or request.get("rejected") or request.get("escape"):
-        return {"unsupported": "with media, the reference gives masks and the prompt, but no labels or escaping"}
+        return {
+            "unsupported": "with media, the reference gives masks and the prompt, but no labels or escaping"
+        }
     if Path(request["model"]).is_file():
         return {"unsupported": "a bare template has no processor"}
     messages = with_paths_resolved(request["messages"], request.get("media_root"))
@@ -135,16 +139,23 @@ def answer(request: Json) -> Json:
     want = request["want"]
     output = process(processor, messages, request, masks="assistant_masks" in want)
     ids = output["input_ids"][0].tolist()
-    result: Json = {field: output[field][0].tolist() for field in ("input_ids", "assistant_masks") if field in want}
+    result: Json = {
+        field: output[field][0].tolist() for field in ("input_ids", "assistant_masks") if field in want
+    }
     if "text" in want:
         # The processor does not return the text that it expanded.
         result["text"] = processor.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
     if "prompt" in want:
         try:
-            prompt = process(processor, messages[:-1], request | {"add_generation_prompt": True})["input_ids"][0]
+            prompt = process(processor, messages[:-1], request | {"add_generation_prompt": True})[
+                "input_ids"
+            ][0]
         except Exception:
             prompt = np.zeros(0, int)
-        result["prompt"] = {"length": len(prompt), "shared": len(os.path.commonprefix([prompt.tolist(), ids]))}
+        result["prompt"] = {
+            "length": len(prompt),
+            "shared": len(os.path.commonprefix([prompt.tolist(), ids])),
+        }
     result["mm_token_type_ids"] = token_types(output).tolist()
     result["features"] = {
         name: {

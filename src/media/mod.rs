@@ -18,6 +18,8 @@ mod sampling;
 mod settings;
 mod source;
 mod tensor;
+#[cfg(test)]
+mod tests;
 
 pub use block::MediaKind;
 pub(crate) use block::{as_processors_see, has_media};
