@@ -10,7 +10,6 @@ use super::folder::{self, Object};
 use super::source::is_plain_name;
 use super::stand_in::StandIn;
 use super::templates::{DEFAULT, Origin};
-use super::tokenizer::Class;
 use super::{Model, ModelError, cache};
 use crate::files::{self, FileError};
 
@@ -20,6 +19,15 @@ const EMPTY_TOKENIZER: &str =
 
 /// A tokenizer class that runs `tokenizer.json` as written, under the name that every version knows.
 const AS_WRITTEN: &str = "PreTrainedTokenizerFast";
+
+/// Settings that describe a model's own tokenizer, and so not the one that takes its place.
+const TOKEN_SETTINGS: [&str; 5] = [
+    "added_tokens_decoder",
+    "additional_special_tokens",
+    "auto_map",
+    "fast_tokenizer_files",
+    "split_special_tokens",
+];
 
 /// The folder is named for its contents, so it is written once and never changes.
 pub(super) fn export(model: &Model) -> Result<PathBuf, ModelError> {
@@ -77,8 +85,7 @@ impl<'a> Contents<'a> {
         }
         if model.has_stand_in_tokenizer() || !model.has_tokenizer() {
             contents.replace_tokenizer(&mut config);
-        } else if model.files.settings.class() == &Class::AsWritten {
-            // Transformers chooses this class for some Hub ids, and a folder has no id.
+        } else if model.files.settings.is_class_from_hub_id {
             config.insert("tokenizer_class".into(), AS_WRITTEN.into());
         }
         let is_bare_template = source.is_empty()
@@ -115,8 +122,11 @@ impl<'a> Contents<'a> {
     /// Leaves the added tokens to `tokenizer.json`, and spells out the special ones.
     fn replace_tokenizer(&mut self, config: &mut Object) {
         self.files.retain(|file, _| file != folder::SPECIAL_TOKENS_MAP && file != folder::ADDED_TOKENS);
-        config.retain(|key, _| !key.contains("_token") && key != "auto_map");
-        config.extend(self.model.special_tokens().clone());
+        config.retain(|key, _| !TOKEN_SETTINGS.contains(&key.as_str()));
+        let tokens = self.model.special_tokens().clone().into_iter();
+        let (suffixed, others): (Object, Object) = tokens.partition(|(name, _)| name.ends_with("_token"));
+        config.extend(suffixed);
+        config.insert("extra_special_tokens".into(), others.into());
         config.insert("tokenizer_class".into(), AS_WRITTEN.into());
         if !self.model.has_tokenizer() {
             self.files.insert(folder::TOKENIZER.into(), EMPTY_TOKENIZER.into());

@@ -197,7 +197,7 @@ impl Model {
         is_needed.then(|| fingerprint.get_or_init(compute).clone()).transpose()
     }
 
-    /// One of the model's JSON files, such as `generation_config.json`, if it has it.
+    /// One of the JSON files that `folder.rs` lists, such as `generation_config.json`, if the model has it.
     pub(crate) fn config(&self, file: &str) -> Result<Option<Map<String, Value>>, ModelError> {
         self.files.folder.json(file)
     }

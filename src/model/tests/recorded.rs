@@ -9,7 +9,7 @@ use super::{fixture, folder_with, load};
 use crate::model::{Model, ModelErrorKind};
 
 /// The one test model that has no offsets for text that its normalizer changes.
-pub const OPAQUE: &str = "lowercase";
+pub const OPAQUE: &str = "strip-normalizer";
 
 static RECORDING: LazyLock<Value> =
     LazyLock::new(|| serde_json::from_str(&fixture("recorded.json")).unwrap());

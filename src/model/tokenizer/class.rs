@@ -44,7 +44,7 @@ static REGISTRY: LazyLock<Registry> =
     LazyLock::new(|| serde_json::from_str(include_str!("classes.json")).unwrap_or_default());
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub(in crate::model) enum Class {
+pub(super) enum Class {
     #[default]
     AsWritten,
     Gpt2,
@@ -60,9 +60,11 @@ pub(in crate::model) enum Class {
 }
 
 /// What `AutoTokenizer` makes of a model's configs.
+#[derive(Default)]
 pub(super) struct Choice {
     pub class: Class,
     pub default_tokens: Object,
+    pub is_from_hub_id: bool,
     /// The class that the model's type would impose even on a tokenizer declared to be as written.
     pub imposed: Option<&'static str>,
 }
@@ -86,6 +88,7 @@ pub(super) fn choose(
         .any(|name| name.is_some_and(|name| REGISTRY.overruling_types.contains(&name)));
     let has_code =
         config.get("auto_map").is_some_and(|map| map.is_array() || !map["AutoTokenizer"].is_null());
+    let is_from_hub_id = !has_code && hub_id.is_some_and(is_run_as_written);
 
     let name = match (declared, registered) {
         (_, None) if has_code && declared.is_none_or(|name| resolve(name).is_none()) => {
@@ -93,10 +96,10 @@ pub(super) fn choose(
                 "{} (code in the model's repository)",
                 declared.unwrap_or("of its own")
             ));
-            return Ok(Choice { class, default_tokens: Object::new(), imposed: None });
+            return Ok(Choice { class, ..Choice::default() });
         }
         (Some(declared), _) if has_code => declared,
-        _ if !has_code && hub_id.is_some_and(is_run_as_written) => BACKEND,
+        _ if is_from_hub_id => BACKEND,
         (Some("LlamaTokenizer"), _) if !overrules && is_byte_level(folder)? => BACKEND,
         (Some(_), Some(registered)) if overrules || [BACKEND, MISTRAL_BACKEND].contains(&registered) => {
             registered
@@ -107,6 +110,7 @@ pub(super) fn choose(
     Ok(Choice {
         class: Class::named(name),
         default_tokens: REGISTRY.classes.get(name).cloned().unwrap_or_default(),
+        is_from_hub_id,
         imposed: registered.filter(|&name| overrules && name != BACKEND),
     })
 }

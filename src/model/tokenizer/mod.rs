@@ -20,7 +20,6 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use self::added::AddedToken;
 use self::added::AddedTokens;
 pub(super) use self::added::Declared;
-pub(super) use self::class::Class;
 use self::file::TokenizerFile;
 use self::normalizer::Aligned;
 pub(super) use self::settings::Settings;
@@ -62,7 +61,7 @@ pub(crate) struct Encoding {
 
 impl Tokenizer {
     pub(super) fn load(folder: &Folder, settings: &Settings) -> Result<Self, ModelError> {
-        let has_same_vocabulary = *settings.class() == Class::AsWritten;
+        let has_same_vocabulary = settings.keeps_pipeline();
         let written = Written { folder: folder.clone(), has_same_vocabulary, tokenizer: OnceLock::new() };
         Ok(Self { written: Some(Box::new(written)), ..Self::read(folder, settings, None)? })
     }
@@ -164,10 +163,12 @@ impl Tokenizer {
 
         let in_text = |range: Range<usize>| piece.range.start + range.start..piece.range.start + range.end;
         let may_escape = !self.added.normalized.is_empty() && overlaps(escaped, &piece.range);
-        let normalized = normalizer.run(Aligned::new(source, offsets.is_some() || may_escape))?;
+        // A normalizer that drops the first character leaves no part that starts the text.
+        let may_lose_start = piece.range.start == 0 && self.vocabulary.marks_start_after_normalizing();
+        let is_tracked = offsets.is_some() || may_escape || may_lose_start;
+        let normalized = normalizer.run(Aligned::new(source, is_tracked))?;
         let is_escaped = |range| may_escape && overlaps(escaped, &in_text(normalized.origin(range)));
         for Piece { range, token } in self.added.normalized.split(&normalized.text, is_escaped) {
-            let is_first = piece.range.start == 0 && range.start == 0;
             let mut part = normalized.slice(range);
             if let Some(id) = token {
                 ids.push(id);
@@ -176,6 +177,7 @@ impl Tokenizer {
                 }
                 continue;
             }
+            let is_first = in_text(part.origin(0..1)).start == 0;
             self.vocabulary.prepare(&mut part, is_first);
             let done = ids.len();
             self.vocabulary.encode(&part.text, ids)?;

@@ -21,6 +21,7 @@ enum Step {
     Nfd,
     Nfkc,
     Nfkd,
+    Lowercase,
     Prepend(String),
     Replace {
         pattern: String,
@@ -43,6 +44,7 @@ impl Normalizer {
                 ("NFD", ..) => Step::Nfd,
                 ("NFKC", ..) => Step::Nfkc,
                 ("NFKD", ..) => Step::Nfkd,
+                ("Lowercase", ..) => Step::Lowercase,
                 ("Prepend", Some(prefix), _) => Step::Prepend(prefix.into()),
                 ("Replace", _, Some((pattern, content))) => {
                     Step::Replace { pattern: pattern.into(), content: content.into() }
@@ -54,6 +56,10 @@ impl Normalizer {
             })
         };
         Ok(Self { steps: file::steps(description).into_iter().map(step).collect::<tokenizers::Result<_>>()? })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
     }
 
     pub fn apply<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, ModelError> {
@@ -78,6 +84,9 @@ impl Step {
             Self::Nfd => *aligned = aligned.transformed(text.nfd()),
             Self::Nfkc => *aligned = aligned.transformed(text.nfkc()),
             Self::Nfkd => *aligned = aligned.transformed(text.nfkd()),
+            Self::Lowercase => {
+                *aligned = aligned.transformed(text.chars().flat_map(|c| c.to_lowercase().zip(0..)))
+            }
             Self::Prepend(prefix) => aligned.prepend(prefix),
             Self::Replace { pattern, content } => aligned.replace(pattern, content),
             Self::Opaque { name, pipeline } => {

@@ -1,6 +1,6 @@
 //! The special and added tokens that a model declares, merged as `from_pretrained` merges them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,8 @@ const EXTRA: &str = "extra_special_tokens";
 const ADDITIONAL: &str = "additional_special_tokens";
 
 /// All that decides a model's ids and special tokens, apart from `tokenizer.json`.
+///
+/// Its serialized form is part of the fingerprint that goldens store.
 #[derive(Debug, Default, Serialize)]
 pub(in crate::model) struct Settings {
     class: Class,
@@ -36,6 +38,9 @@ pub(in crate::model) struct Settings {
     unfollowed: Option<&'static str>,
     #[serde(skip)]
     imposed_class: Option<&'static str>,
+    /// A copy of the model in a folder would get another class, unless it declared this one.
+    #[serde(skip)]
+    pub is_class_from_hub_id: bool,
 }
 
 impl Settings {
@@ -90,11 +95,12 @@ impl Settings {
             is_list_partial: decoder.is_none(),
             unfollowed: unfollowed.into_iter().find_map(|(setting, applies)| applies.then_some(setting)),
             imposed_class: choice.imposed,
+            is_class_from_hub_id: choice.is_from_hub_id,
         })
     }
 
-    pub fn class(&self) -> &Class {
-        &self.class
+    pub(super) fn keeps_pipeline(&self) -> bool {
+        self.class == Class::AsWritten
     }
 
     pub fn special_tokens(&self) -> &Object {
@@ -143,8 +149,7 @@ impl Settings {
                 .into_values()
                 .map(|token| Declared { special: token.special || is_named(&token), ..token }),
         );
-        let present: std::collections::HashSet<String> =
-            tokens.iter().map(|token| token.content.clone()).collect();
+        let present: HashSet<String> = tokens.iter().map(|token| token.content.clone()).collect();
         for token in &self.special {
             if !present.contains(&token.content) {
                 tokens.push(Declared { special: token.special || is_named(token), ..token.clone() });

@@ -81,6 +81,11 @@ impl Vocabulary {
         candidates.filter_map(|(id, spelling)| Some((*tokens.get(spelling)?, id))).collect()
     }
 
+    pub fn marks_start_after_normalizing(&self) -> bool {
+        !self.normalizer.is_empty()
+            && matches!(self.spaces, Spaces::Marked { at_start: true, elsewhere: false, .. })
+    }
+
     /// Makes normalized text into what the model sees. `is_first` says that it opens the whole text.
     pub fn prepare(&self, piece: &mut Aligned, is_first: bool) {
         match &self.spaces {
