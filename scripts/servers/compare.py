@@ -45,7 +45,9 @@ class Chatparity:
 
     def __call__(self, *arguments: str) -> str:
         """Faults, which give status 1, are what we came for."""
-        done = subprocess.run([*self.command, *arguments], stdout=subprocess.PIPE, encoding="utf-8", check=False)
+        done = subprocess.run(
+            [*self.command, *arguments], stdout=subprocess.PIPE, encoding="utf-8", check=False
+        )
         if done.returncode not in (0, 1):
             sys.exit(2)
         return done.stdout
@@ -61,7 +63,9 @@ def vllm_command(folder: Path, _scratch: Path) -> list[str]:
 def template_of(folder: Path) -> str:
     if (folder / "chat_template.jinja").exists():
         return (folder / "chat_template.jinja").read_text(encoding="utf-8")
-    holder = next(path for name in ("chat_template", "tokenizer_config") if (path := folder / f"{name}.json").exists())
+    holder = next(
+        path for name in ("chat_template", "tokenizer_config") if (path := folder / f"{name}.json").exists()
+    )
     return str(json.loads(holder.read_bytes())["chat_template"])
 
 
@@ -102,7 +106,9 @@ def serving(command: list[str], log: Path) -> Iterator[str]:
         while not is_up(url):
             if server.poll() is not None or time.monotonic() > deadline:
                 lines = log.read_text(errors="replace").splitlines()
-                raise DidNotStart(next((line for line in lines if re.search(r" E |rror", line)), "no reason given")[:200])
+                raise DidNotStart(
+                    next((line for line in lines if re.search(r" E |rror", line)), "no reason given")[:200]
+                )
             time.sleep(0.05)
         yield url
     finally:
@@ -126,18 +132,28 @@ def score(chatparity: Chatparity, model: str, scratch: Path) -> str:
 
 def unmet_expectations(board: str) -> list[str]:
     engines = {engine["name"]: engine for engine in json.loads(board)["engines"]}
-    unmet = [f"{name} passed no trial" for name in SERVERS if not engines.get(name, {}).get("total", {}).get("passed")]
+    unmet = [
+        f"{name} passed no trial"
+        for name in SERVERS
+        if not engines.get(name, {}).get("total", {}).get("passed")
+    ]
     if engines["builtin"]["faults"]:
         unmet.append("the built-in renderer has faults")
     causes = "\n".join(fault["cause"] for fault in engines.get("vllm", {}).get("faults", []))
-    return unmet + [f"vllm no longer shows that {fault}" for fault, sign in KNOWN_FAULTS.items() if not re.search(sign, causes)]
+    return unmet + [
+        f"vllm no longer shows that {fault}"
+        for fault, sign in KNOWN_FAULTS.items()
+        if not re.search(sign, causes)
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/servers/run", description=__doc__)
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("models", nargs="*", default=[], help="names from cases/models.yaml (default: all)")
-    choice.add_argument("--small", action="store_true", help="a few models, on which the known faults must show")
+    choice.add_argument(
+        "--small", action="store_true", help="a few models, on which the known faults must show"
+    )
     parser.add_argument("--binary", type=Path, help="chatparity itself (default: a release build)")
     parser.add_argument("--root", type=Path, default=REPOSITORY, help="the project folder")
     parser.add_argument("--json", type=Path, help="also write the scoreboard here as JSON")
@@ -148,7 +164,11 @@ def main() -> None:
 
     chatparity = Chatparity(arguments.binary, arguments.root)
     trials = chatparity("check", "--list", "*/chat/*").splitlines()
-    models = SMALL if arguments.small else arguments.models or list(dict.fromkeys(id.split("/")[0] for id in trials))
+    models = (
+        SMALL
+        if arguments.small
+        else arguments.models or list(dict.fromkeys(id.split("/")[0] for id in trials))
+    )
     subprocess.run(["llama-server", "--version"], stdout=sys.stderr, check=True)
     with tempfile.TemporaryDirectory() as name:
         scratch, boards = Path(name), []
@@ -157,7 +177,10 @@ def main() -> None:
             board = scratch / f"{number}.json"
             board.write_text(score(chatparity, model, scratch), encoding="utf-8")
             boards.append(f"--from={board}")
-        print(chatparity("scoreboard", *boards, *([f"--html={arguments.html}"] if arguments.html else [])), end="")
+        print(
+            chatparity("scoreboard", *boards, *([f"--html={arguments.html}"] if arguments.html else [])),
+            end="",
+        )
         total = chatparity("scoreboard", *boards, "--format=json")
     if arguments.json:
         arguments.json.write_text(total, encoding="utf-8")

@@ -28,8 +28,12 @@ def write(folder: Path, path: Path) -> None:
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("gpt-2")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if text in added else gguf.TokenType.NORMAL for text in tokens])
-    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if text in added else gguf.TokenType.NORMAL for text in tokens]
+    )
+    writer.add_token_merges(
+        [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
+    )
     writer.add_add_bos_token(False)
     for name, add in ("bos_token", writer.add_bos_token_id), ("eos_token", writer.add_eos_token_id):
         if token := config.get(name):
