@@ -67,3 +67,14 @@ pub(crate) fn cache_folder() -> PathBuf {
 pub(crate) fn fingerprint(bytes: &[u8]) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
 }
+
+/// Fails if a generated file in this repository is out of date; with `UPDATE_GENERATED=1`, writes it.
+#[cfg(test)]
+pub(crate) fn assert_generated(path: &str, contents: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        write_atomically(&path, contents.as_bytes()).unwrap();
+    }
+    let is_current = read_text(&path).unwrap().lines().eq(contents.lines());
+    assert!(is_current, "{} is out of date; run the tests with UPDATE_GENERATED=1", path.display());
+}

@@ -21,6 +21,9 @@ mod render;
 mod engine;
 
 #[cfg(feature = "harness")]
+mod reference;
+
+#[cfg(feature = "harness")]
 mod suite;
 
 #[cfg(feature = "harness")]
@@ -40,6 +43,9 @@ mod encode;
 
 #[cfg(feature = "harness")]
 mod fuzz;
+
+#[cfg(feature = "harness")]
+mod record;
 
 #[cfg(feature = "cli")]
 mod report;

@@ -3,14 +3,18 @@
 mod add;
 mod audit;
 mod check;
+mod conversation;
 mod diff;
 mod encode;
 mod engine;
+mod engines;
 mod fuzz;
 mod globals;
+mod output;
 mod record;
 mod render;
 mod scoreboard;
+pub mod trials;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -50,6 +54,12 @@ enum Verdict {
     Pass,
     /// A mismatch, a finding or a rejected row.
     Fail,
+}
+
+impl Verdict {
+    fn of(is_well: bool) -> Self {
+        if is_well { Self::Pass } else { Self::Fail }
+    }
 }
 
 /// An error means that the job could not be done.
