@@ -156,7 +156,7 @@ def encode(
 
 
 def tensors_of(row: Json, folder: Path) -> dict[str, NDArray[Any]]:
-    """Joins a row's files as a collator would. Idefics3 has an axis for the batch before that of the items."""
+    """Joins a row's files as a collator would. Idefics3's first axis is the batch."""
     items = [safetensors.numpy.load_file(folder / item["features"]) for item in row["media"]]
     axis = int("pixel_attention_mask" in items[0])
     return {name: np.concatenate([item[name] for item in items], axis) for name in items[0]}

@@ -56,11 +56,6 @@ const UNLOADED_TYPES: [(&str, MediaKind); 4] = [
     ("input_audio", MediaKind::Audio),
 ];
 
-/// Whether any content part is meant as media, however well it is written.
-pub(crate) fn has_media(messages: &[Value]) -> bool {
-    parts(messages).any(|(_, part)| kind_of(part).is_some())
-}
-
 /// The messages that a processor hands to the template, with `image_url` parts as `image` parts.
 pub(crate) fn as_processors_see(messages: &[Value]) -> Cow<'_, [Value]> {
     if parts(messages).all(|(_, part)| image_url(part).is_none()) {

@@ -11,6 +11,9 @@ pub enum MediaError {
     /// A block or its file is wrong, or the placeholders do not match the blocks.
     #[error("{0}")]
     Input(String),
+    /// The model or its template has no place for a block.
+    #[error("{0}")]
+    Dropped(String),
     /// We cannot promise the result that Transformers gives.
     #[error("{0}")]
     Unsupported(String),
@@ -39,6 +42,7 @@ impl MediaError {
         match self {
             Self::Input(cause) => Self::Input(format!("{place}: {cause}")),
             Self::Unsupported(cause) => Self::Unsupported(format!("{place}: {cause}")),
+            Self::Dropped(cause) => Self::Dropped(format!("{place}: {cause}")),
             Self::Model(_) => self,
         }
     }

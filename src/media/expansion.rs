@@ -71,15 +71,17 @@ impl Media {
             let found: Vec<_> = found.filter(|range| !overlaps(literal, range)).collect();
             let blocks = self.of_kind(kind).count();
             if found.len() != blocks {
-                let cause = match found.len() < blocks {
-                    true => "the template drops a block",
-                    false => "a message imitates the placeholder, or the template repeats it",
-                };
-                return Err(MediaError::Input(format!(
-                    "the text has {} `{}` placeholder(s) for {blocks} {kind} block(s): {cause}",
+                let counts = format!(
+                    "the text has {} `{}` placeholder(s) for {blocks} {kind} block(s)",
                     found.len(),
                     tokens.placeholder
-                )));
+                );
+                return Err(match found.len() < blocks {
+                    true => MediaError::Dropped(format!("{counts}: the template drops a block")),
+                    false => MediaError::Input(format!(
+                        "{counts}: a message imitates one, or the template repeats it"
+                    )),
+                });
             }
             replacements.extend(found.into_iter().zip(self.of_kind(kind)));
         }

@@ -22,7 +22,7 @@ mod tensor;
 mod tests;
 
 pub use block::MediaKind;
-pub(crate) use block::{as_processors_see, has_media};
+pub(crate) use block::as_processors_see;
 pub use error::MediaError;
 pub(crate) use expansion::Media;
 pub use features::Features;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::MediaKind;
@@ -15,7 +16,7 @@ use super::item::{MediaItem, Place, PlannedFile};
 use super::sampling::Sampling;
 use super::settings::Config;
 use super::source::{FileVersion, Source};
-use crate::chat::Request;
+
 use crate::model::Model;
 
 /// Files whose plans are kept, since a conversation is rendered again for each of its turns.
@@ -43,17 +44,23 @@ struct Loaded {
 }
 
 impl Processor {
-    /// Finds the request's media, and reads enough of each file to count its tokens.
+    /// Finds the media of these messages, and reads enough of each file to count its tokens.
     ///
-    /// A request without media succeeds whatever the model's processor is.
-    pub fn attach(&self, model: &Model, request: &Request, root: Option<&Path>) -> Result<Media> {
-        let blocks = block::blocks(&request.messages)?;
-        let loaded = self.loaded.get_or_init(|| Loaded::from(model)).as_ref();
+    /// Without media it succeeds, whatever the model's processor is.
+    pub fn attach(
+        &self,
+        model: &Model,
+        messages: &[Value],
+        kwargs: &Map<String, Value>,
+        root: Option<&Path>,
+    ) -> Result<Media> {
+        let blocks = block::blocks(messages)?;
+        let loaded = self.loaded.get_or_init(|| Loaded::read(model)).as_ref();
         if blocks.is_empty() {
             return Ok(Media::new(loaded.ok().map(|loaded| loaded.family.clone()), Vec::new()));
         }
         let loaded = loaded.map_err(Clone::clone)?;
-        let kwargs = &request.chat_template_kwargs;
+
         if let Some(name) = PROCESSOR_KWARGS.split(' ').find(|name| kwargs.contains_key(*name)) {
             return Err(MediaError::Unsupported(format!(
                 "`{name}` is not supported as a kwarg with media; set it in the model's processor config"
@@ -76,7 +83,7 @@ impl Processor {
     ) -> Result<Arc<PlannedFile>> {
         let Block { kind, address, .. } = *block;
         if loaded.family.tokens(kind).is_none() {
-            return Err(MediaError::Unsupported(format!("{kind} is not supported for {}", loaded.class)));
+            return Err(MediaError::Dropped(format!("{kind} is not supported for {}", loaded.class)));
         }
         let source = Source::locate(address, root)?;
         let sampled = (kind == MediaKind::Video).then_some(sampling);
@@ -103,7 +110,7 @@ impl Processor {
 }
 
 impl Loaded {
-    fn from(model: &Model) -> Result<Self> {
+    fn read(model: &Model) -> Result<Self> {
         let config = Config::of(model)?;
         let (class, family) = family::choose(model, &config)?;
         let settings = format!("{} {class} {}", env!("CARGO_PKG_VERSION"), config.fingerprint());

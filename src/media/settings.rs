@@ -43,10 +43,18 @@ impl Config {
         })
     }
 
+    fn parts(&self) -> [&Settings; 4] {
+        [&self.processor, &self.image, &self.video, &self.audio]
+    }
+
+    /// Whether the model is for text alone.
+    pub fn is_empty(&self) -> bool {
+        self.parts().iter().all(|part| part.values.is_empty())
+    }
+
     /// Changes whenever a setting that shapes the tensors does.
     pub fn fingerprint(&self) -> String {
-        let parts = [&self.processor, &self.image, &self.video, &self.audio];
-        Value::from_iter(parts.map(|part| part.values.clone())).to_string()
+        Value::from_iter(self.parts().map(|part| part.values.clone())).to_string()
     }
 }
 

@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::tensor::Values;
 use super::*;
-use crate::chat::Request;
+
 use crate::model::Model;
 
 fn cases(path: &str) -> PathBuf {
@@ -20,8 +20,8 @@ fn model(name: &str) -> Model {
 
 fn attach(model: &Model, blocks: &[(&str, &str)]) -> Result<Media, MediaError> {
     let parts: Vec<_> = blocks.iter().map(|(kind, path)| json!({"type": kind, "path": path})).collect();
-    let request = Request::new([json!({"role": "user", "content": parts})]);
-    Processor::default().attach(model, &request, Some(&cases("media")))
+
+    Processor::default().attach(model, &[json!({"content": parts})], &Map::new(), Some(&cases("media")))
 }
 
 fn features(name: &str, kind: &str, path: &str) -> Result<Features, MediaError> {
@@ -148,7 +148,10 @@ fn what_we_lack_is_refused_by_name_but_only_with_media() {
     let qwen = |key: &str, value: Value| json!({"processor_class": "Qwen2VLProcessor", key: value});
     for (files, complaint) in [
         (json!({}), "has no media processor"),
-        (json!({"config.json": {"model_type": "llava"}}), "model type `llava`"),
+        (
+            json!({"config.json": {"model_type": "llava"}, "preprocessor_config.json": {"size": 336}}),
+            "model type `llava`",
+        ),
         (
             json!({"processor_config.json": {"processor_class": "PixtralProcessor"}}),
             "PixtralProcessor is not",
@@ -175,10 +178,10 @@ fn what_we_lack_is_refused_by_name_but_only_with_media() {
 fn an_edited_file_is_measured_again() {
     let (model, processor, file) =
         (model("qwen2-vl"), Processor::default(), tempfile::NamedTempFile::new().unwrap());
-    let request = Request::new([json!({"content": [{"type": "image", "path": file.path()}]})]);
+    let messages = [json!({"content": [{"type": "image", "path": file.path()}]})];
     let tokens = ["dot.png", "wide.png"].map(|name| {
         fs::copy(cases("media").join(name), &file).unwrap();
-        processor.attach(&model, &request, None).unwrap().items()[0].file.plan.feature_tokens
+        processor.attach(&model, &messages, &Map::new(), None).unwrap().items()[0].file.plan.feature_tokens
     });
     assert_eq!(tokens, [4, 8]);
 }

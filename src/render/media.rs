@@ -59,7 +59,12 @@ pub(super) fn check(
     root: Option<&Path>,
     allow: &[Cause],
 ) -> Result<(), Error> {
-    let media = renderer.processor.attach(renderer.model(), request, root)?;
+    let media = renderer.processor.attach(
+        renderer.model(),
+        &request.messages,
+        &request.chat_template_kwargs,
+        root,
+    )?;
     match media.items().iter().find(|item| item.is_cut_short()) {
         Some(item) if !allow.contains(&Cause::MediaTruncated) => Err(Error::rejected(
             Cause::MediaTruncated,
@@ -88,9 +93,8 @@ pub(super) fn expand(
     escaped: &mut [Range<usize>],
 ) -> Result<Attached, Error> {
     let Conversation { renderer, request, messages, .. } = conversation;
-    let mut shown = Request::new(messages[..view.messages].iter().cloned());
-    shown.chat_template_kwargs.clone_from(&request.chat_template_kwargs);
-    let media = renderer.processor.attach(renderer.model(), &shown, root)?;
+    let shown = &messages[..view.messages];
+    let media = renderer.processor.attach(renderer.model(), shown, &request.chat_template_kwargs, root)?;
     let expanded = media.expand(&rendered.text, escaped)?;
     for range in rendered.spans.iter_mut().flatten().chain(escaped) {
         *range = expanded.moved(range.clone());
@@ -103,6 +107,7 @@ impl From<MediaError> for Error {
     fn from(error: MediaError) -> Self {
         match error {
             MediaError::Input(message) => Self::rejected(Cause::BadMedia, message),
+            MediaError::Dropped(message) => Self::rejected(Cause::MediaDropped, message),
             MediaError::Unsupported(message) => Self::Unsupported(message),
             MediaError::Model(error) => error.into(),
         }

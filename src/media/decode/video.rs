@@ -42,6 +42,7 @@ struct ProbedStream {
     avg_frame_rate: String,
     r_frame_rate: String,
     nb_frames: String,
+    duration_ts: Option<i64>,
     side_data_list: Vec<SideData>,
 }
 
@@ -59,8 +60,8 @@ struct ProbedPacket {
 
 /// Counts the frames without decoding them, since many containers do not state the number.
 pub(in crate::media) fn measure(source: &Source) -> Result<Stream> {
-    const ENTRIES: &str =
-        "stream=width,height,avg_frame_rate,r_frame_rate,nb_frames:stream_side_data=rotation:packet=flags";
+    const ENTRIES: &str = "stream=width,height,avg_frame_rate,r_frame_rate,nb_frames,duration_ts:\
+        stream_side_data=rotation:packet=flags";
     let input = Input::new(source)?;
     let output = (input.command("ffprobe"))
         .args(["-select_streams", STREAM, "-show_entries", ENTRIES, "-of", "json=compact=1"])
@@ -72,8 +73,9 @@ pub(in crate::media) fn measure(source: &Source) -> Result<Stream> {
     }
     let probe: Probe = serde_json::from_slice(&output.stdout).map_err(MediaError::damaged)?;
     let stream = probe.streams.first().ok_or_else(|| MediaError::input("the file holds no video"))?;
-    let stated = stream.nb_frames.parse().unwrap_or(0);
-    if probe.packets.len() < stated {
+    let stated = stream.nb_frames.parse().unwrap_or(0).max(probe.packets.len());
+    // AVI counts empty slots as frames. If it is whole, it lasts as many ticks as it has slots.
+    if probe.packets.len() < stated && stream.duration_ts != i64::try_from(stated).ok() {
         return Err(MediaError::damaged(format_args!("it holds {} of {stated} frames", probe.packets.len())));
     }
     if !output.stderr.is_empty() {
@@ -82,7 +84,8 @@ pub(in crate::media) fn measure(source: &Source) -> Result<Stream> {
     // An edit list marks the frames that it cuts as discarded.
     let frames = probe.packets.iter().filter(|packet| !packet.flags.contains('D')).count();
     let rate = ratio(&stream.avg_frame_rate).or_else(|| ratio(&stream.r_frame_rate)).filter(|_| frames > 0);
-    let rate = rate.ok_or_else(|| MediaError::damaged("it has no frames"))?;
+    let rate = rate.ok_or_else(|| MediaError::damaged("it has no frames"))?
+        * (probe.packets.len() as f64 / stated as f64);
     let size = Size { width: stream.width, height: stream.height }.checked()?;
     let sideways = stream.side_data_list.iter().any(|data| data.rotation.rem_euclid(180) == 90);
     Ok(Stream { size: if sideways { size.transposed() } else { size }, frames, rate })

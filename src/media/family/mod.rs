@@ -114,13 +114,18 @@ pub(super) fn choose(model: &Model, config: &Config) -> Result<(&'static str, Ar
         named.as_deref() == Some(class) || implied.as_deref() == Some(model_type)
     });
     let Some((class, _, load)) = found else {
-        let fault = match (named, implied) {
-            (Some(class), _) => format!("the media processor {class} is not supported"),
-            (None, Some(model_type)) => format!("media are not supported for the model type `{model_type}`"),
-            (None, None) => "the model has no media processor".into(),
-        };
         let known = CLASSES.map(|(class, ..)| class).join(", ");
-        return Err(MediaError::Unsupported(format!("{fault}; media work with {known}")));
+        let unknown =
+            |name| MediaError::Unsupported(format!("{name} is not supported; media work with {known}"));
+        return Err(match (named, implied) {
+            (Some(class), _) => unknown(format!("the media processor {class}")),
+            (None, Some(model_type)) if !config.is_empty() => {
+                unknown(format!("the processor of model type `{model_type}`"))
+            }
+            _ => MediaError::Dropped(format!(
+                "the model has no media processor that we know; media work with {known}"
+            )),
+        });
     };
     let overrides = ["text_kwargs", "images_kwargs", "videos_kwargs", "audio_kwargs"];
     if let Some(key) = overrides.into_iter().find(|key| config.processor.has(key)) {
