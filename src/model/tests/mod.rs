@@ -14,7 +14,8 @@ use super::Model;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/models");
 
-pub(super) fn seeded(cases: u32) -> Config {
+/// Settings for a property test that runs the same cases every time.
+pub(crate) fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 

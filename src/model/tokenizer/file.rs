@@ -1,6 +1,5 @@
 //! `tokenizer.json`, with its two large parts left unparsed.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
@@ -8,6 +7,7 @@ use std::io::BufReader;
 use std::path::Path;
 
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -55,7 +55,6 @@ impl<'de: 'a, 'a> Deserialize<'de> for ModelSection<'a> {
 
 impl Serialize for ModelSection<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::SerializeMap;
         let mut map = serializer.serialize_map(None)?;
         self.options.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
         map.serialize_entry("vocab", self.vocab)?;
@@ -72,24 +71,24 @@ impl ModelSection<'_> {
     }
 
     /// Each token as the vocabulary spells it, by id.
-    pub fn spellings(&self) -> serde_json::Result<Vec<Box<str>>> {
+    pub fn spellings(&self) -> serde_json::Result<Vec<Option<Box<str>>>> {
         // An entry takes several bytes, so no honest id is as large as the text is long.
         let visitor = Spellings { max_id: self.vocab.get().len().max(1 << 20) };
         serde_json::Deserializer::from_str(self.vocab.get()).deserialize_any(visitor)
     }
 
-    /// The merges as pairs, if the file has them in the older form `"left right"`.
-    pub fn upgraded_merges(&self) -> serde_json::Result<Option<Box<RawValue>>> {
-        #[derive(Deserialize)]
-        struct Line<'a>(#[serde(borrow)] Cow<'a, str>);
-
-        let is_old = |merges: &&str| merges[1..].trim_start().starts_with('"');
-        let Some(merges) = self.merges.map(RawValue::get).filter(is_old) else { return Ok(None) };
-        let lines: Vec<Line> = serde_json::from_str(merges)?;
-        let pairs = lines.iter().filter(|line| !line.0.starts_with("#version")).map(|Line(line)| {
-            line.split_once(' ').ok_or_else(|| de::Error::custom(format!("the merge {line:?} is not a pair")))
-        });
-        serde_json::value::to_raw_value(&pairs.collect::<serde_json::Result<Vec<_>>>()?).map(Some)
+    /// Older files write each as `"left right"`.
+    pub fn merges(&self) -> serde_json::Result<Vec<(String, String)>> {
+        let merges = self.merges.map_or("[]", RawValue::get);
+        if !merges[1..].trim_start().starts_with('"') {
+            return serde_json::from_str(merges);
+        }
+        let lines: Vec<String> = serde_json::from_str(merges)?;
+        let pair = |line: String| match line.split_once(' ') {
+            Some((left, right)) => Ok((left.into(), right.into())),
+            None => Err(de::Error::custom(format!("the merge {line:?} is not a pair"))),
+        };
+        lines.into_iter().filter(|line| !line.starts_with("#version")).map(pair).collect()
     }
 }
 
@@ -98,7 +97,7 @@ struct Spellings {
 }
 
 impl<'de> Visitor<'de> for Spellings {
-    type Value = Vec<Box<str>>;
+    type Value = Vec<Option<Box<str>>>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("a vocabulary")
@@ -110,8 +109,10 @@ impl<'de> Visitor<'de> for Spellings {
             if id > self.max_id {
                 return Err(de::Error::custom(format!("the id {id} is far beyond the vocabulary's size")));
             }
-            spellings.resize_with(spellings.len().max(id + 1), Box::default);
-            spellings[id] = token;
+            spellings.resize_with(spellings.len().max(id + 1), || None);
+            if spellings[id].replace(token).is_some() {
+                return Err(de::Error::custom(format!("two tokens have the id {id}")));
+            }
         }
         Ok(spellings)
     }
@@ -120,7 +121,7 @@ impl<'de> Visitor<'de> for Spellings {
     fn visit_seq<A: SeqAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
         let mut spellings = Vec::new();
         while let Some((token, IgnoredAny)) = entries.next_element()? {
-            spellings.push(token);
+            spellings.push(Some(token));
         }
         Ok(spellings)
     }

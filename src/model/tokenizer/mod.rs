@@ -11,6 +11,7 @@ mod offsets;
 mod post_processor;
 mod settings;
 mod spelling;
+mod splitting;
 mod vocabulary;
 
 use std::fmt;

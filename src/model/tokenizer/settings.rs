@@ -82,7 +82,6 @@ impl Settings {
         };
         let unfollowed = [
             ("split_special_tokens", is_on("split_special_tokens")),
-            ("sanitize_control_tokens", is_on("sanitize_control_tokens")),
             ("fix_mistral_regex", is_on("fix_mistral_regex") && is_old_mistral(&model_config)),
             ("fast_tokenizer_files", config.contains_key("fast_tokenizer_files")),
         ];

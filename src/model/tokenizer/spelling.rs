@@ -1,56 +1,51 @@
 //! How a vocabulary spells its tokens, and the text that each stands for.
 
-use serde_json::Value;
-
-use crate::model::folder::Object;
+use super::splitting::ModelOptions;
 
 pub(super) struct Spellings {
-    /// Empty for an id that the vocabulary skips.
-    by_id: Vec<Box<str>>,
+    by_id: Vec<Option<Box<str>>>,
     /// How many bytes of text each token covers, or 0 if its spelling does not tell.
     widths: Vec<u32>,
-    /// Each byte is spelt as one printable character.
+    len: usize,
     pub is_byte_level: bool,
-    /// A byte of an unknown character is spelt like `<0x0A>`.
     has_byte_tokens: bool,
-    /// Marks a token that continues a word, as `##` does in WordPiece.
-    continuation: String,
 }
 
 impl Spellings {
-    pub fn new(by_id: Vec<Box<str>>, model: &Object) -> Self {
-        let text = |key: &str| model.get(key).and_then(Value::as_str).unwrap_or_default();
-        let is_on = |key: &str| model.get(key).is_some_and(|value| *value == true);
+    pub fn new(by_id: Vec<Option<Box<str>>>, options: &ModelOptions) -> Self {
         let mut spellings = Self {
+            len: by_id.iter().flatten().count(),
             by_id,
             widths: Vec::new(),
-            is_byte_level: is_on("byte_level"),
-            has_byte_tokens: is_on("byte_fallback"),
-            continuation: text("continuing_subword_prefix").into(),
+            is_byte_level: options.byte_level,
+            has_byte_tokens: options.byte_fallback,
         };
-        let unknown_id = model.get("unk_id").and_then(Value::as_u64);
-        let (unknown, word_end) = (text("unk_token"), text("end_of_word_suffix"));
-        let width = |(id, spelling): (u64, &str)| match spelling {
-            _ if spelling == unknown || Some(id) == unknown_id => 0,
-            _ if spellings.byte_token(spelling).is_some() => 1,
-            _ => {
-                let bare = spelling.strip_prefix(&spellings.continuation).unwrap_or(spelling);
-                let bare = bare.strip_suffix(word_end).unwrap_or(bare);
-                (if spellings.is_byte_level { bare.chars().count() } else { bare.len() }) as u32
+        let prefix = options.continuing_subword_prefix.as_deref().unwrap_or_default();
+        let suffix = options.end_of_word_suffix.as_deref().unwrap_or_default();
+        let width = |id: u32| match spellings.get(id) {
+            spelling if Some(spelling) == options.unk_token.as_deref() || Some(id) == options.unk_id => 0,
+            spelling if spellings.byte_token(spelling).is_some() => 1,
+            spelling => {
+                let bare = spelling.strip_prefix(prefix).unwrap_or(spelling);
+                let bare = bare.strip_suffix(suffix).unwrap_or(bare);
+                (if options.byte_level { bare.chars().count() } else { bare.len() }) as u32
             }
         };
-        spellings.widths = (0..).zip(spellings.by_id.iter().map(AsRef::as_ref)).map(width).collect();
+        spellings.widths = (0..spellings.by_id.len() as u32).map(width).collect();
         spellings
     }
 
+    /// The number of tokens. Ids may skip, so some may be larger.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (u32, &str)> {
-        (0..)
-            .zip(self.by_id.iter().map(AsRef::as_ref))
-            .filter(|(_, spelling): &(u32, &str)| !spelling.is_empty())
+        (0..).zip(&self.by_id).filter_map(|(id, spelling)| Some((id, spelling.as_deref()?)))
     }
 
     pub fn get(&self, id: u32) -> &str {
-        self.by_id.get(id as usize).map_or("", AsRef::as_ref)
+        self.by_id.get(id as usize).and_then(Option::as_deref).unwrap_or_default()
     }
 
     pub fn width(&self, id: u32) -> usize {

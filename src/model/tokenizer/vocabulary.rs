@@ -2,16 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use indexmap::IndexMap;
-use serde::Serialize;
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
-use tokenizers::{ConvertError, EncodeOptions};
+use serde_json::Value;
+use tokenizers::EncodeOptions;
 
-use super::file::{ModelSection, TokenizerFile};
+use super::file::TokenizerFile;
 use super::normalizer::{Aligned, Normalizer};
 use super::post_processor::PostProcessor;
-use super::spelling::{Spellings, spelt_byte};
+use super::spelling::Spellings;
+use super::splitting::Outline;
 use crate::model::ModelError;
 
 pub(super) struct Vocabulary {
@@ -39,32 +37,15 @@ enum Spaces {
 
 impl Vocabulary {
     pub fn new(file: &TokenizerFile) -> tokenizers::Result<Self> {
-        #[derive(Serialize)]
-        struct Core<'a> {
-            version: &'a Value,
-            pre_tokenizer: &'a Value,
-            model: ModelSection<'a>,
-        }
-
-        let outline = canonical_outline(file)?;
-        let mut options = outline["model"].as_object().cloned().unwrap_or_default();
-        options.retain(|key, _| key != "vocab" && key != "merges");
-        let spellings = Spellings::new(file.model.spellings()?, &options);
-        let (vocab, merges) = (reachable_vocab(&spellings)?, file.model.upgraded_merges()?);
-        let vocab = vocab.as_deref().unwrap_or(file.model.vocab);
-        let model = ModelSection { vocab, merges: merges.as_deref().or(file.model.merges), options };
-        let core = Core { version: &outline["version"], pre_tokenizer: &outline["pre_tokenizer"], model };
+        let outline = Outline::of(file)?;
+        let spellings = Spellings::new(file.model.spellings()?, &outline.model);
         Ok(Self {
             normalizer: Normalizer::new(&file.normalizer)?,
             post_processor: PostProcessor::new(&file.post_processor),
+            spaces: Spaces::new(&outline.piece_normalizer)?,
+            core: outline.build(file, &spellings)?,
             spellings,
-            spaces: Spaces::new(&outline["piece_normalizer"])?,
-            core: tokenizers::from_json(&serde_json::to_string(&core)?)?,
         })
-    }
-
-    pub fn size(&self) -> u32 {
-        self.spellings.iter().count() as u32
     }
 
     /// The ids of those of `tokens` that are in the vocabulary.
@@ -76,8 +57,10 @@ impl Vocabulary {
             .iter()
             .filter_map(|token| token.bytes().next())
             .for_each(|byte| starts[usize::from(byte)] = true);
-        let candidates =
-            self.spellings.iter().filter(|(_, spelling)| starts[usize::from(spelling.as_bytes()[0])]);
+        let candidates = self
+            .spellings
+            .iter()
+            .filter(|(_, spelling)| spelling.bytes().next().is_some_and(|byte| starts[usize::from(byte)]));
         candidates.filter_map(|(id, spelling)| Some((*tokens.get(spelling)?, id))).collect()
     }
 
@@ -121,34 +104,4 @@ impl Spaces {
             _ => Err("it has WhitespaceSplit before Metaspace".into()),
         }
     }
-}
-
-/// The vocabulary without tokens that are spelt outside its byte-level alphabet, if it has any.
-/// No text reaches those in the reference, but `tokenizers` 1.0 takes them for their UTF-8 bytes.
-fn reachable_vocab(spellings: &Spellings) -> serde_json::Result<Option<Box<RawValue>>> {
-    let is_reachable = |(_, spelling): &(u32, &str)| spelling.chars().all(|c| spelt_byte(c).is_some());
-    if !spellings.is_byte_level || spellings.iter().all(|token| is_reachable(&token)) {
-        return Ok(None);
-    }
-    let reachable: IndexMap<&str, u32> =
-        spellings.iter().filter(is_reachable).map(|(id, text)| (text, id)).collect();
-    serde_json::value::to_raw_value(&reachable).map(Some)
-}
-
-/// The pre-tokenizer and the model's options in the form that `tokenizers` reads. Converting a whole
-/// file takes longer than loading it, so the vocabulary is left out unless the conversion asks for it.
-fn canonical_outline(file: &TokenizerFile) -> tokenizers::Result<Value> {
-    let convert = |vocab: Value| {
-        let mut outline = json!({"pre_tokenizer": file.pre_tokenizer, "model": file.model.options});
-        outline["model"]["vocab"] = vocab;
-        if file.model.is_bpe() {
-            outline["model"]["merges"] = json!([]);
-        }
-        tokenizers::canonicalize_value(&mut outline).map(|()| outline)
-    };
-    let placeholder = if file.model.vocab.get().starts_with('[') { json!([]) } else { Value::Null };
-    Ok(match convert(placeholder) {
-        Err(ConvertError::ByteLevelNotLast { .. }) => convert(serde_json::from_str(file.model.vocab.get())?)?,
-        outline => outline?,
-    })
 }
