@@ -70,7 +70,7 @@ def section(title: str, trials: list[str], causes: dict[str, str] | None = None)
 
 
 def causes_of(report: dict[str, Any]) -> dict[str, str]:
-    return {failure["trial"]: f"{failure['kind']}: {failure['cause']}" for failure in report["failures"]}
+    return {failure["trial"]: f"{failure['kind']}: {failure['message']}" for failure in report["failures"]}
 
 
 def insta_snapshots() -> dict[Path, bytes]:

@@ -130,21 +130,18 @@ def score(chatparity: Chatparity, model: str, scratch: Path) -> str:
         return chatparity("scoreboard", model, "--format=json", *(f"--engine={engine}" for engine in engines))
 
 
-def unmet_expectations(board: str) -> list[str]:
+def unmet_expectations(board: str) -> Iterator[str]:
     engines = {engine["name"]: engine for engine in json.loads(board)["engines"]}
-    unmet = [
-        f"{name} passed no trial"
-        for name in SERVERS
-        if not engines.get(name, {}).get("total", {}).get("passed")
-    ]
-    if engines["builtin"]["faults"]:
-        unmet.append("the built-in renderer has faults")
-    causes = "\n".join(fault["cause"] for fault in engines.get("vllm", {}).get("faults", []))
-    return unmet + [
-        f"vllm no longer shows that {fault}"
-        for fault, sign in KNOWN_FAULTS.items()
-        if not re.search(sign, causes)
-    ]
+    if engines["builtin"]["total"]["faults"]:
+        yield "the built-in renderer has faults"
+    for name in SERVERS:
+        if name not in engines or not engines[name]["total"]["passed"]:
+            yield f"{name} passed no trial"
+    causes = engines["vllm"]["causes"] if "vllm" in engines else []
+    faults = "\n".join(cause["message"] for cause in causes if cause["standing"] == "fault")
+    for fault, sign in KNOWN_FAULTS.items():
+        if not re.search(sign, faults):
+            yield f"vllm no longer shows that {fault}"
 
 
 def main() -> None:
@@ -178,13 +175,13 @@ def main() -> None:
             board.write_text(score(chatparity, model, scratch), encoding="utf-8")
             boards.append(f"--from={board}")
         print(
-            chatparity("scoreboard", *boards, *([f"--html={arguments.html}"] if arguments.html else [])),
+            chatparity("scoreboard", *boards, *([f"--output={arguments.html}"] if arguments.html else [])),
             end="",
         )
         total = chatparity("scoreboard", *boards, "--format=json")
     if arguments.json:
         arguments.json.write_text(total, encoding="utf-8")
-    if arguments.small and (unmet := unmet_expectations(total)):
+    if arguments.small and (unmet := list(unmet_expectations(total))):
         sys.exit("error: " + "; ".join(unmet))
 
 

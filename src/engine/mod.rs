@@ -34,11 +34,6 @@ pub(crate) trait Engine: Send + Sync {
     fn explain(&self, _subject: &Renderer, _query: &Query, _actual: &Response) -> Option<String> {
         None
     }
-
-    /// The packages behind the answers, with their versions, where the engine tells.
-    fn versions(&self) -> Result<std::collections::BTreeMap<String, String>, EngineError> {
-        Ok(Default::default())
-    }
 }
 
 /// The engine cannot be used at all, so no trial is to blame.

@@ -3,8 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::chat::Request;
-
-pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
+use crate::render::REASONING_FIELDS;
 
 /// How the servers word a refusal that comes from their API's schema, before any template runs.
 const SCHEMA_ERRORS: [&str; 9] = [

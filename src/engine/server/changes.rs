@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::api::{Api, REASONING_FIELDS, tool_arguments};
+use super::api::{Api, tool_arguments};
 use super::clock;
 use crate::chat::Request;
+use crate::render::REASONING_FIELDS;
 use crate::render::content_format::{Support, text_part};
 
 /// The fields of a chat-completions message, besides its reasoning and `name`.
