@@ -1,1 +1,15 @@
 //! Turns a data set into labelled training rows.
+
+mod error;
+#[cfg(feature = "media")]
+mod features;
+mod job;
+mod ordered;
+mod output;
+mod shard;
+mod summary;
+
+pub(crate) use error::{EncodeError, Rejection};
+pub(crate) use job::Job;
+pub(crate) use shard::Shard;
+pub(crate) use summary::Summary;

@@ -124,7 +124,8 @@ impl<R: Read> Text<R> {
             return Err(invalid(format!("line {line}: a row is missing before `,` or `]`")));
         }
         self.line += memchr::memchr_iter(b'\n', &text).count() as u64;
-        Ok(Some(Unparsed { size: text.len(), line: Some(line), body: Body::Json(text) }))
+        let size = text.len();
+        Ok(Some(Unparsed { size, stored_size: size as u64, line: Some(line), body: Body::Json(text) }))
     }
 }
 

@@ -42,6 +42,7 @@ struct Unparsed {
     body: Body,
     line: Option<u64>,
     size: usize,
+    stored_size: u64,
 }
 
 enum Body {
@@ -55,6 +56,8 @@ pub(crate) struct Record {
     pub place: Place,
     /// About how many bytes the row has.
     pub size: usize,
+    /// About how many of the file's bytes it accounts for.
+    pub stored_size: u64,
     body: Body,
 }
 
@@ -97,18 +100,22 @@ impl Dataset {
         self.size
     }
 
+    pub fn rows_read(&self) -> u64 {
+        self.rows_read
+    }
+
     fn read(&mut self) -> Result<Option<Record>, FileError> {
         loop {
             if let Some(file) = &mut self.current
                 && let Some(row) = file.rows.next()
             {
-                let Unparsed { body, line, size } =
+                let Unparsed { body, line, size, stored_size } =
                     row.map_err(|cause| FileError::reading(shown(&file.path), cause))?;
                 let place =
                     Place { file: file.path.clone(), row: self.rows_read, line, row_in_file: file.rows_read };
                 self.rows_read += 1;
                 file.rows_read += 1;
-                return Ok(Some(Record { place, size, body }));
+                return Ok(Some(Record { place, size, stored_size, body }));
             }
             let Some(path) = self.waiting.next() else { return Ok(None) };
             let rows = rows_of(&path).map_err(|cause| FileError::reading(shown(&path), cause))?;
@@ -122,7 +129,7 @@ impl Iterator for Dataset {
 
     fn next(&mut self) -> Option<Self::Item> {
         let record = self.read();
-        if record.is_err() {
+        if !matches!(record, Ok(Some(_))) {
             (self.current, self.waiting) = Default::default();
         }
         record.transpose()

@@ -35,7 +35,9 @@ pub(super) fn rows(path: &Path, mut source: impl Read) -> io::Result<Rows> {
         io::copy(&mut source, &mut copy)?;
         copy
     };
+    let length = file.metadata()?.len();
     let reader = guarded(|| SerializedFileReader::new(file))?;
+    let stored_size = length / reader.metadata().file_metadata().num_rows().max(1).cast_unsigned();
     let schema = reader.metadata().file_metadata().schema_descr_ptr();
     if schema.columns().iter().any(|column| column.path().parts().len() > MAX_DEPTH) {
         return Err(invalid(format!("its schema is nested more than {MAX_DEPTH} levels deep")));
@@ -48,7 +50,7 @@ pub(super) fn rows(path: &Path, mut source: impl Read) -> io::Result<Rows> {
             return Err(invalid(format!("a row is over {} MiB", MAX_ROW_BYTES >> 20)));
         }
         let body = Body::Parquet(Row { columns, schema: schema.root_schema_ptr() });
-        Ok(Some(Unparsed { body, line: None, size }))
+        Ok(Some(Unparsed { body, line: None, size, stored_size }))
     };
     Ok(Box::new(std::iter::from_fn(move || next().transpose())))
 }

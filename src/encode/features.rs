@@ -1,0 +1,68 @@
+//! The tensors of each distinct media file, as safetensors in a folder beside the rows.
+
+use std::fs;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use atomic_write_file::AtomicWriteFile;
+use tempfile::TempDir;
+
+use super::error::Failure;
+use crate::files::FileError;
+use crate::media::MediaItem;
+use crate::render;
+
+/// Files are named for their content, so those of an older output are never harmed.
+pub(super) struct FeatureFolder {
+    path: PathBuf,
+    /// Holds the files until the run has succeeded. It is made for the first of them.
+    staging: Mutex<Option<TempDir>>,
+}
+
+impl FeatureFolder {
+    pub fn beside(rows: &Path) -> Self {
+        Self { path: rows.with_extension("features"), staging: Mutex::default() }
+    }
+
+    /// Computes the item's tensors unless it has been met, and gives their path from the rows' folder.
+    pub fn store(&self, item: &MediaItem) -> Result<String, Failure> {
+        let cannot_write = |cause| FileError::writing(&self.path, cause);
+        let name = format!("{}.safetensors", item.key().map_err(render::Error::from)?);
+        let staged = self.staging().map_err(cannot_write)?.join(&name);
+        if !staged.exists() {
+            let features = item.features().map_err(render::Error::from)?;
+            let write = || {
+                let mut file = BufWriter::new(AtomicWriteFile::open(&staged)?);
+                features.write_safetensors(&mut file)?;
+                file.into_inner()?.commit()
+            };
+            write().map_err(cannot_write)?;
+        }
+        Ok(format!("{}/{name}", self.path.file_name().unwrap_or_default().display()))
+    }
+
+    fn staging(&self) -> io::Result<PathBuf> {
+        let mut staging = self.staging.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = match &mut *staging {
+            Some(folder) => folder,
+            none => none.insert(TempDir::with_prefix_in(".features-", self.path.with_file_name(""))?),
+        };
+        Ok(folder.path().into())
+    }
+
+    /// Moves the files into place, and counts them.
+    pub fn commit(self) -> Result<u64, FileError> {
+        let Some(staging) = self.staging.into_inner().unwrap_or_else(PoisonError::into_inner) else {
+            return Ok(0);
+        };
+        let move_all = || {
+            fs::create_dir_all(&self.path)?;
+            fs::read_dir(&staging)?.try_fold(0, |count, file| {
+                let file = file?;
+                fs::rename(file.path(), self.path.join(file.file_name())).map(|()| count + 1)
+            })
+        };
+        move_all().map_err(|cause| FileError::writing(&self.path, cause))
+    }
+}
