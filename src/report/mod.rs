@@ -9,6 +9,7 @@ pub(crate) mod coverage;
 pub(crate) mod diff;
 mod digest;
 pub(crate) mod encode;
+mod example;
 pub(crate) mod fuzz;
 pub(crate) mod github;
 pub(crate) mod html;

@@ -72,7 +72,7 @@ pub(crate) fn terminal(old: &str, new: &str) -> String {
     shown
 }
 
-fn shortened(text: &str, kept: usize) -> String {
+pub(super) fn shortened(text: &str, kept: usize) -> String {
     let head_end = text.char_indices().nth(kept);
     let tail_start = text.char_indices().nth_back(kept);
     match head_end.zip(tail_start).filter(|((head, _), (tail, _))| head < tail) {

@@ -1,0 +1,54 @@
+//! What a template makes of a tool call's arguments.
+
+use serde_json::{Map, Value};
+
+use super::conversation::{calls_mut, function, parsed_arguments, set_arguments, tool_calls};
+use super::markup::differing;
+use super::step::Step;
+
+/// The arguments of one call in the last reply.
+pub(super) struct Written {
+    pub given: Map<String, Value>,
+    pub given_as_string: bool,
+    /// The text that they add to the render, and its offset.
+    pub text: String,
+    pub start: usize,
+}
+
+/// Finds each call's arguments by rendering again without them.
+pub(super) fn written(step: &Step) -> Vec<Written> {
+    let Some((reply, text)) = step.reply().zip(step.text()) else { return Vec::new() };
+    let of_call = |(index, call): (usize, &Value)| {
+        let arguments = &function(call)["arguments"];
+        let given = parsed_arguments(arguments).filter(|given| !given.is_empty())?;
+        let mut emptied = step.request.clone();
+        set_arguments(calls_mut(emptied.messages.last_mut()?).nth(index)?.get_mut("arguments")?, Map::new());
+        let bytes = differing(text, &step.bench.subject.text(&emptied)?);
+        Some(Written {
+            given,
+            given_as_string: arguments.is_string(),
+            start: bytes.start,
+            text: text[bytes].into(),
+        })
+    };
+    // Each costs a render, and a template treats its tenth call like its third.
+    tool_calls(reply).iter().enumerate().take(8).filter_map(of_call).collect()
+}
+
+impl Written {
+    /// Whether some key or string among the arguments has this text, so that it is the data's own.
+    pub fn was_given(&self, text: &str) -> bool {
+        fn holds(value: &Value, text: &str) -> bool {
+            match value {
+                Value::String(string) => string.contains(text),
+                Value::Array(items) => items.iter().any(|item| holds(item, text)),
+                Value::Object(fields) => in_fields(fields, text),
+                _ => false,
+            }
+        }
+        fn in_fields(fields: &Map<String, Value>, text: &str) -> bool {
+            fields.iter().any(|(key, value)| key.contains(text) || holds(value, text))
+        }
+        in_fields(&self.given, text)
+    }
+}

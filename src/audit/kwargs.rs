@@ -1,0 +1,164 @@
+//! The kwargs that a template reads, and the values that make a difference.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::conversation::{calls, chat, reasoned, reply, result, says, user, with, with_kwarg};
+use super::markup::{mentions_thinking, words};
+use super::subject::Subject;
+use super::support::Support;
+use crate::chat::Request;
+
+/// The name by which servers and trainers switch reasoning on and off.
+pub(super) const ENABLE_THINKING: &str = "enable_thinking";
+
+/// Variables that Transformers provides.
+const PROVIDED: [&str; 10] = [
+    "messages",
+    "tools",
+    "documents",
+    "add_generation_prompt",
+    "raise_exception",
+    "strftime_now",
+    "namespace",
+    "range",
+    "dict",
+    "loop",
+];
+
+#[derive(Debug, Default, Serialize)]
+#[serde(transparent)]
+pub(crate) struct Kwargs {
+    pub read: Vec<Kwarg>,
+    /// The boolean kwarg that turns reasoning on and off, if one works.
+    #[serde(skip)]
+    pub(super) thinking_switch: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Kwarg {
+    pub name: String,
+    /// Whether any value that was tried changed any outcome.
+    pub has_effect: bool,
+    /// Whether some value changes the prompt for a first question.
+    #[serde(skip)]
+    pub(super) changes_prompt: bool,
+    /// Values that the template acts on, as opposed to printing them or failing.
+    #[serde(skip)]
+    pub(super) settings: Vec<Value>,
+}
+
+impl Kwargs {
+    pub(super) fn learn(subject: &Subject, support: &Support) -> Self {
+        let samples = Samples::new(subject, support);
+        let read: Vec<_> = (subject.variables.iter())
+            .filter(|name| !PROVIDED.contains(&name.as_str()) && !name.ends_with("_token"))
+            .filter(|name| !is_local(subject, name))
+            .map(|name| samples.try_kwarg(name))
+            .collect();
+        let is_switch = |name: &&str| {
+            read.iter().any(|kwarg| kwarg.name == *name && kwarg.settings.iter().any(Value::is_boolean))
+        };
+        Self {
+            thinking_switch: [ENABLE_THINKING, "thinking"].into_iter().find(is_switch).map(Into::into),
+            read,
+        }
+    }
+
+    pub(super) fn follows_enable_thinking(&self) -> bool {
+        self.thinking_switch.as_deref() == Some(ENABLE_THINKING)
+    }
+
+    /// Whether the request turns reasoning on or off, if it says and the template listens.
+    pub(super) fn thinking(&self, request: &Request) -> Option<bool> {
+        request.chat_template_kwargs.get(self.thinking_switch.as_ref()?)?.as_bool()
+    }
+}
+
+/// Whether the template sets this variable for its own use. One that it sets only as a default
+/// is first asked about with `is defined` or `default`, and is a kwarg.
+fn is_local(subject: &Subject, name: &str) -> bool {
+    let sources = subject.model().templates().values();
+    let tokens: Vec<_> = sources.flat_map(|source| words(source)).collect();
+    let first = |is_at: &dyn Fn(&[&str]) -> bool| (0..tokens.len()).find(|start| is_at(&tokens[*start..]));
+    let set = first(&|rest| rest.starts_with(&["set", name]));
+    let asked = first(&|rest| {
+        rest[0] == name
+            && matches!(
+                rest[1..],
+                ["default" | "d", ..] | ["is", "defined" | "undefined", ..] | ["is", "not", "defined", ..]
+            )
+            || rest.starts_with(&["not", name])
+    });
+    // In `set name = name | default(…)` the question comes a few words after the `set`.
+    set.is_some_and(|set| asked.is_none_or(|asked| asked > set + 6)) && name != ENABLE_THINKING
+}
+
+/// A few conversations that between them reach most of a template, with their default outcomes.
+struct Samples<'s> {
+    subject: &'s Subject,
+    defaults: Vec<(Request, Option<String>)>,
+}
+
+impl<'s> Samples<'s> {
+    fn new(subject: &'s Subject, support: &Support) -> Self {
+        let thought = || reasoned(reply());
+        let picture = with(user(), json!({"content": [{"type": "image"}, {"type": "text", "text": "?"}]}));
+        let defaults = [
+            chat([user()]),
+            chat([says("system"), user(), thought(), user()]),
+            chat([user(), reasoned(calls(&[0])), result(0), thought(), user(), thought()]),
+            chat([picture]),
+        ]
+        .map(|request| {
+            let add_generation_prompt = request.messages.last().is_some_and(|last| last["role"] == "user");
+            let request = Request { add_generation_prompt, ..support.probe(&request) };
+            let text = subject.text(&request);
+            (request, text)
+        });
+        Self { subject, defaults: defaults.into() }
+    }
+
+    fn try_kwarg(&self, name: &str) -> Kwarg {
+        let mut kwarg =
+            Kwarg { name: name.into(), has_effect: false, changes_prompt: false, settings: Vec::new() };
+        for value in [true, false] {
+            self.try_value(&mut kwarg, value.into());
+        }
+        // A kwarg such as `reasoning_effort` is compared with words that the template spells out.
+        if name != ENABLE_THINKING
+            && kwarg.settings.is_empty()
+            && (mentions_thinking(name) || !kwarg.has_effect)
+        {
+            let is_word = |text: &&String| {
+                text.len() <= 12 && text.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
+            };
+            let mut candidates = indexmap::IndexSet::from(["low", "high"]);
+            candidates.extend(self.subject.literals.iter().filter(is_word).map(String::as_str));
+            for word in candidates.into_iter().filter(|word| !word.is_empty()).take(100) {
+                if kwarg.settings.is_empty() {
+                    self.try_value(&mut kwarg, word.into());
+                }
+            }
+        }
+        kwarg
+    }
+
+    fn try_value(&self, kwarg: &mut Kwarg, value: Value) {
+        let printed = if value == true { "True" } else { "False" };
+        let mut acts = false;
+        for (index, (request, default)) in self.defaults.iter().enumerate() {
+            let text = self.subject.text(&with_kwarg(request, &kwarg.name, value.clone()));
+            if text == *default {
+                continue;
+            }
+            kwarg.has_effect = true;
+            match text {
+                Some(text) if !text.contains(printed) => acts = true,
+                _ => return,
+            }
+            kwarg.changes_prompt |= index == 0;
+        }
+        kwarg.settings.extend(acts.then_some(value));
+    }
+}

@@ -1,0 +1,234 @@
+//! The conversations that every template is tried on, the simplest first.
+//!
+//! All are requests that clients and data sets really send. Each is tried at every turn.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
+use super::conversation::{
+    call_with, calls, chat, into_parts, reasoned, reply, result, role, says, tools, user, with, with_kwarg,
+};
+use super::fields::reword;
+use super::kwargs::ENABLE_THINKING;
+use super::step::steps;
+use super::subject::Subject;
+use super::support::Support;
+use crate::chat::{ContentFormat, Request};
+
+/// Every step of the conversations, for a caller that has not asked what the template supports.
+pub(crate) fn probe_requests(subject: &Subject) -> Vec<Request> {
+    requests(subject, &Support::learn(subject))
+}
+
+/// Every step of the conversations, once.
+pub(super) fn requests(subject: &Subject, support: &Support) -> Vec<Request> {
+    let mut seen = HashSet::new();
+    let conversations = conversations(subject, support);
+    conversations
+        .iter()
+        .flat_map(steps)
+        .filter(|request| seen.insert(serde_json::to_vec(request).ok()))
+        .collect()
+}
+
+fn conversations(subject: &Subject, support: &Support) -> Vec<Request> {
+    let mut settled: Vec<_> = core().into_iter().flat_map(in_each_context).collect();
+    let everyday = settled.clone();
+    settled.extend(orders(subject).into_iter().chain(tool_shapes()).chain(tool_schemas()));
+    if subject.variables.contains(ENABLE_THINKING) {
+        for on in [true, false] {
+            settled.extend(everyday.iter().map(|request| with_kwarg(request, ENABLE_THINKING, on)));
+        }
+    }
+    for kwarg in support.kwargs.read.iter().filter(|kwarg| kwarg.name != ENABLE_THINKING) {
+        for value in &kwarg.settings {
+            settled.extend(core().iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
+        }
+    }
+    let mut probes: Vec<_> = settled.iter().map(|request| support.probe(request)).collect();
+    probes.extend(other_forms(subject, support).iter().map(reword));
+    probes.extend(wordings().into_iter().map(|request| support.adapt(request)));
+    probes
+}
+
+fn text_and(calls: Value) -> Value {
+    with(calls, json!({"content": "?"}))
+}
+
+/// Plain chat, reasoning and tool loops.
+fn core() -> Vec<Request> {
+    let thought = || reasoned(reply());
+    vec![
+        chat([user(), reply(), user(), reply()]),
+        chat([user(), thought(), user(), thought()]),
+        chat([user(), calls(&[0]), result(0), reply(), user(), reply()]),
+        chat([user(), reasoned(calls(&[0])), result(0), thought(), user()]),
+        chat([user(), text_and(calls(&[0])), result(0), reply()]),
+        chat([user(), calls(&[0, 1]), result(0), result(1), reply()]),
+    ]
+}
+
+/// With and without a system message, and with and without the tools declared.
+fn in_each_context(request: Request) -> Vec<Request> {
+    let mut instructed = request.clone();
+    instructed.messages.insert(0, says("system"));
+    let mut all = vec![request, instructed];
+    if all[0].tools.is_none() {
+        all.extend(all.clone().into_iter().map(|request| Request { tools: Some(tools()), ..request }));
+    }
+    all
+}
+
+/// Roles in other orders and numbers.
+fn orders(subject: &Subject) -> Vec<Request> {
+    let system = || says("system");
+    let empty = |message| with(message, json!({"content": ""}));
+    let exchanges = |count, reply: Value| (0..count).flat_map(move |_| [user(), reply.clone()]);
+    let mut all = vec![
+        chat([user(), reply(), system(), user(), reply()]),
+        chat([system(), system(), user(), reply()]),
+        chat([system(), user(), reply(), system(), user()]),
+        chat([user(), user(), reply()]),
+        chat([user(), reply(), reply(), user()]),
+        chat([system(), reply(), user(), reply()]),
+        chat([reply(), user(), reply()]),
+        chat([empty(system()), user(), reply()]),
+        chat([empty(user()), reply()]),
+        chat([user(), empty(reply()), user()]),
+        chat([user(), reasoned(reply()), user(), reply(), user(), reasoned(reply())]),
+        chat([user(), with(reply(), json!({"reasoning_content": ""})), user()]),
+        chat(exchanges(4, reasoned(reply()))),
+        chat(exchanges(13, reply())),
+    ];
+    // The rest are asked only of a template that shows that it knows of them.
+    if subject.names("developer") {
+        all.push(chat([says("developer"), user(), reply()]));
+    }
+    if subject.mentions("</think>") {
+        let inline = || with(reply(), json!({"content": "<think>?</think>?"}));
+        all.push(chat([user(), inline(), user(), inline()]));
+    }
+    if subject.variables.contains("documents") {
+        let document =
+            |number| json!({"doc_id": number, "title": "Tides", "text": format!("Document {number}.")});
+        all.push(Request { documents: Some(vec![document(1), document(2)]), ..chat([user(), reply()]) });
+    }
+    all
+}
+
+/// Calls and results in the shapes that clients send.
+fn tool_shapes() -> Vec<Request> {
+    let without = |mut message: Value, field: &str| {
+        message.as_object_mut().map(|fields| fields.shift_remove(field));
+        message
+    };
+    let round = |call| chat([user(), call, result(0), reply()]);
+    let typed = json!({
+        "port": "?", "days": 3, "offset": 0, "metric": true, "alerts": false, "note": null,
+        "window": {"from": "dawn", "exact": true}, "kinds": ["high", "low"],
+    });
+    vec![
+        round(call_with(typed)),
+        round(call_with(json!({}))),
+        round(without(calls(&[0]), "content")),
+        round(with(calls(&[0]), json!({"content": null}))),
+        round(reasoned(text_and(calls(&[0])))),
+        Request { tools: None, ..round(calls(&[0])) },
+        chat([user(), calls(&[0]), without(result(0), "name"), reply()]),
+        chat([user(), calls(&[0]), with(result(0), json!({"content": ""})), reply()]),
+        chat([user(), calls(&[0]), result(0), calls(&[1]), result(1), reply()]),
+        chat([user(), reasoned(calls(&[0])), result(0), reasoned(calls(&[1])), result(1)]),
+        chat([user(), reply(), user(), calls(&[0]), result(0), reply()]),
+        chat([user(), calls(&[0]), result(0), user(), reply()]),
+        chat([user(), text_and(calls(&[0, 1, 2])), result(0), result(1), result(2)]),
+        chat([user(), with(reply(), json!({"tool_calls": []})), user()]),
+    ]
+}
+
+/// JSON Schema leaves most keys optional.
+fn tool_schemas() -> Vec<Request> {
+    let taking = |properties: Value| {
+        let parameters = json!({"type": "object", "properties": properties});
+        json!({"name": "get_time", "description": "Reads a clock.", "parameters": parameters})
+    };
+    let functions = [
+        taking(json!({})),
+        taking(json!({"zone": {"type": "string"}})),
+        taking(json!({"zone": {"type": ["string", "null"], "description": "Which one."}})),
+        taking(json!({
+            "unit": {"type": "string", "enum": ["hour", "minute"], "description": "How fine."},
+            "zones": {"type": "array", "items": {"type": "string"}, "description": "Which ones."},
+            "format": {"type": "object", "properties": {"padded": {"type": "boolean"}}, "description": "How."},
+        })),
+        json!({"name": "get_time", "parameters": {"type": "object", "properties": {}}}),
+        json!({"name": "get_time", "description": "Reads a clock."}),
+    ];
+    let lists = functions.into_iter().map(|function| vec![json!({"type": "function", "function": function})]);
+    lists.chain([Vec::new()]).map(|tools| Request { tools: Some(tools), ..chat([user()]) }).collect()
+}
+
+/// Arguments and content in the form that the other probes do not use, and several parts at once.
+fn other_forms(subject: &Subject, support: &Support) -> Vec<Request> {
+    let arguments = json!({"port": "?"});
+    let arguments = if support.needs_string_arguments { arguments } else { arguments.to_string().into() };
+    let mut flipped = support.adapt(chat([user(), calls(&[0]), result(0), reply(), user()]));
+    flipped.messages[1]["tool_calls"] = call_with(arguments.clone())["tool_calls"].take();
+    let mut second_flipped = support.adapt(chat([user(), text_and(calls(&[0, 1]))]));
+    second_flipped.messages[1]["tool_calls"][1]["function"]["arguments"] = arguments;
+    let mut all = vec![flipped, second_flipped];
+
+    let split = |request: &Request, only: Option<&str>, copies| {
+        let mut request = request.clone();
+        let chosen =
+            request.messages.iter_mut().filter(|message| only.is_none_or(|only| role(message) == only));
+        chosen.for_each(|message| into_parts(message, copies));
+        support.adapt(request)
+    };
+    if !support.takes(ContentFormat::Openai) {
+        // Failing on parts is a way to say that only strings are taken. Losing them is not.
+        all.extend(Some(split(&chat([user()]), None, 1)).filter(|request| subject.render(request).is_ok()));
+        return all;
+    }
+    let every_role =
+        chat([says("system"), user(), reply(), user(), text_and(calls(&[0])), result(0), reply()]);
+    for copies in [1, 3] {
+        all.push(split(&chat([user(), reply(), user(), reply()]), None, copies));
+        all.push(split(&chat([user(), reasoned(reply()), user()]), None, copies));
+        all.push(split(&chat([user(), calls(&[0]), result(0)]), Some("tool"), copies));
+        all.extend(["system", "assistant"].map(|only| split(&every_role, Some(only), copies)));
+    }
+    for medium in ["image", "video", "audio"].into_iter().filter(|medium| subject.names(medium)) {
+        let (item, text) = (json!({"type": medium}), json!({"type": "text", "text": "?"}));
+        let shows = || with(user(), json!({"content": [item, text, item, text]}));
+        all.push(support.adapt(chat([shows(), reply(), shows()])));
+    }
+    all
+}
+
+/// Conversations whose exact words matter.
+fn wordings() -> Vec<Request> {
+    let exchange = |question: &str, answer: &str| {
+        [json!({"role": "user", "content": question}), json!({"role": "assistant", "content": answer})]
+    };
+    let long =
+        |noun: &str| format!("{noun} opens.\n\n{}\n{noun} ends.", "The tide turns twice a day. ".repeat(50));
+    let instructed = [json!({"role": "system", "content": long("Instruction")})];
+    let looked_up = [exchange("Tide?", "")[0].clone(), call_with(json!({"port": "Brest"}))];
+    vec![
+        chat(exchange("Is it high tide?", "the tide is high")),
+        chat(exchange("How deep is it?", "12 metres")),
+        chat([exchange("Again?", "Again."), exchange("Again?", "Again.")].concat()),
+        chat([exchange(" Padded? \n", "Padded. \n"), exchange("And now?", "No.")].concat()),
+        chat(
+            instructed
+                .into_iter()
+                .chain(exchange(&long("Question"), &long("Answer")))
+                .chain(exchange("So?", "So.")),
+        ),
+        chat(exchange(&long("Question"), &long("Answer"))),
+        chat(looked_up.into_iter().chain([with(result(0), json!({"content": long("Result")}))])),
+        chat(exchange("Sum:\n\n1234567 +  89 = ?", "1234656")),
+        chat(exchange("Cafe\u{301} 潮汐 ½ 🌊, I'M told?", "Oui, ça va.")),
+    ]
+}
