@@ -78,7 +78,8 @@ fn row_answer(renderer: &Renderer, query: &Query) -> Result<Answer, Error> {
             cause => *cause != Cause::MediaDropped,
         })),
     };
-    let no_row = || Error::Request("the last message is not an assistant turn, so it cannot be labelled".into());
+    let no_row =
+        || Error::Request("the last message is not an assistant turn, so it cannot be labelled".into());
     let mut last_messages = query.request.messages.last().into_iter().chain(&query.rejected);
     if labels != LabelPolicy::Assistant && last_messages.any(|last| last["role"] != "assistant") {
         return Err(no_row());

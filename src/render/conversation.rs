@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use super::continuation::{self, OpenText};
-use super::templates::Compiled;
+use super::templates::{Choice, Compiled};
 use super::{Error, Rendered, Renderer, Treatment, context, media};
 use crate::chat::{Escape, Request};
 use crate::jinja::{Context, Output, Value};
@@ -74,7 +74,8 @@ impl<'r> Conversation<'r> {
         request: &'r Request,
         treatment: Treatment<'_>,
     ) -> Result<Self, Error> {
-        let compiled = renderer.templates.select(renderer.model(), request, !treatment.expand_media)?;
+        let choice = Choice::new(renderer.model(), request, !treatment.expand_media)?;
+        let compiled = renderer.templates.compiled(renderer.model(), choice)?;
         context::check_kwargs(&request.chat_template_kwargs)?;
         let mut messages = renderer.formats.convert(renderer, request)?;
         if treatment.expand_media {

@@ -44,3 +44,4 @@ pub use prefix::{PrefixError, PrefixErrorKind};
 pub use renderer::{Rendered, Renderer};
 pub use row::{IGNORE_INDEX, Row, RowOptions, Supervised};
 pub(crate) use tokens::{shared_length, shared_text};
+pub(crate) use vetting::has_media;

@@ -7,7 +7,7 @@ use super::content_format::{ContentFormats, Support};
 use super::conversation::Conversation;
 use super::encoder::{Encoder, Treatment};
 use super::media::Processor;
-use super::templates::Templates;
+use super::templates::{Choice, Templates};
 use super::{Encoded, Error, continuation};
 use crate::chat::{ContentFormat, Escape, Request};
 use crate::jinja::{Dialect, Output, Template, TemplateError, Value};
@@ -125,7 +125,12 @@ impl Renderer {
 
     /// The compiled template that renders this request.
     pub(crate) fn template_for(&self, request: &Request) -> Result<Arc<Template>, Error> {
-        Ok(self.templates.select(&self.model, request, true)?.template.clone())
+        Ok(self.templates.compiled(&self.model, Choice::new(&self.model, request, true)?)?.template.clone())
+    }
+
+    /// Its source, which need not compile.
+    pub(crate) fn source_for<'r>(&'r self, request: &'r Request) -> Result<&'r str, Error> {
+        Ok(Choice::new(&self.model, request, true)?.source(&self.model))
     }
 
     /// What Transformers escapes unasked: nothing, unless the model turns on `sanitize_control_tokens`.

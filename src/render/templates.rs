@@ -47,6 +47,36 @@ impl Compiled {
     }
 }
 
+/// The template that renders a request.
+#[derive(Clone, Copy)]
+pub(super) enum Choice<'r> {
+    /// Its place among [`Model::templates`].
+    Own(usize),
+    Given(&'r str),
+}
+
+impl<'r> Choice<'r> {
+    /// Transformers' tokenizers go `by_tools` to the `tool_use` template; its processors do not.
+    pub fn new(model: &Model, request: &'r Request, by_tools: bool) -> Result<Self, Error> {
+        let find = |name: &str| model.templates().keys().position(|known| known == name).map(Self::Own);
+        match &request.chat_template {
+            Some(given) => {
+                Ok(find(given).filter(|_| model.has_named_templates()).unwrap_or(Self::Given(given)))
+            }
+            None => (request.tools.as_ref().filter(|_| by_tools).and_then(|_| find("tool_use")))
+                .or_else(|| find("default"))
+                .ok_or_else(|| no_default(model)),
+        }
+    }
+
+    pub fn source(self, model: &'r Model) -> &'r str {
+        match self {
+            Self::Own(index) => &model.templates()[index],
+            Self::Given(source) => source,
+        }
+    }
+}
+
 /// The templates of one renderer, each compiled on first use.
 #[derive(Debug)]
 pub(super) struct Templates {
@@ -62,20 +92,13 @@ impl Templates {
         Self { dialect, own: vec![OnceLock::new(); model.templates().len()], given: RwLock::default() }
     }
 
-    /// Transformers' tokenizers go `by_tools` to the `tool_use` template; its processors do not.
-    pub fn select(&self, model: &Model, request: &Request, by_tools: bool) -> Result<Arc<Compiled>, Error> {
-        let named = model.templates();
-        let find = |name: &str| named.keys().position(|known| known == name);
-        let index = match &request.chat_template {
-            Some(given) => match find(given).filter(|_| model.has_named_templates()) {
-                Some(index) => index,
-                None => return self.given(given),
-            },
-            None => (request.tools.as_ref().filter(|_| by_tools).and_then(|_| find("tool_use")))
-                .or_else(|| find("default"))
-                .ok_or_else(|| no_default(model))?,
-        };
-        Ok(self.own[index].get_or_init(|| Compiled::new(&named[index], self.dialect)).clone()?)
+    pub fn compiled(&self, model: &Model, choice: Choice<'_>) -> Result<Arc<Compiled>, Error> {
+        match choice {
+            Choice::Own(index) => Ok(self.own[index]
+                .get_or_init(|| Compiled::new(choice.source(model), self.dialect))
+                .clone()?),
+            Choice::Given(source) => self.given(source),
+        }
     }
 
     fn given(&self, source: &str) -> Result<Arc<Compiled>, Error> {

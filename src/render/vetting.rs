@@ -27,7 +27,7 @@ fn is_media_block(kind: &str) -> bool {
     MEDIA.contains(&medium)
 }
 
-pub(super) fn has_media(messages: &[Json]) -> bool {
+pub(crate) fn has_media(messages: &[Json]) -> bool {
     let mut parts = messages.iter().filter_map(|message| message["content"].as_array()).flatten();
     parts.any(|part| part["type"].as_str().is_some_and(is_media_block))
 }
