@@ -20,7 +20,11 @@ FIXTURES = Path(__file__).parent.parent.parent / "tests/fixtures/models"
 
 
 def write(path: Path, contents: Any, indent: int | None = None) -> None:
-    text = contents if isinstance(contents, str) else json.dumps(contents, indent=indent, ensure_ascii=False) + "\n"
+    text = (
+        contents
+        if isinstance(contents, str)
+        else json.dumps(contents, indent=indent, ensure_ascii=False) + "\n"
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode())
 
@@ -85,7 +89,10 @@ def record_variants(texts: list[str], probe: str) -> Json:
     tokenized = variants.PIPELINES | variants.ADDED_TOKENS | variants.CLASS_CHOICES
     for name, model in (tokenized | variants.TEMPLATES).items():
         with tempfile.TemporaryDirectory() as folder:
-            for file, contents in {"tokenizer.json": built[model["vocabulary"]] | model["edits"], **model["files"]}.items():
+            for file, contents in {
+                "tokenizer.json": built[model["vocabulary"]] | model["edits"],
+                **model["files"],
+            }.items():
                 write(Path(folder, file), contents)
             recorded[name] = model | record(Path(folder), texts if name in tokenized else [], probe)
     return recorded
@@ -101,7 +108,11 @@ def main() -> None:
     texts = variants.TEXTS + (json.loads(arguments.texts.read_bytes()) if arguments.texts else [])
     probe = variants.TEXTS[2] + " 1234"
     real = {str(folder.absolute()): record(folder, texts, probe) for folder in arguments.folders}
-    write(arguments.output, {"texts": texts, "probe": probe, "models": real or record_variants(texts, probe)}, indent=1)
+    write(
+        arguments.output,
+        {"texts": texts, "probe": probe, "models": real or record_variants(texts, probe)},
+        indent=1,
+    )
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ PADDING = {
 }
 
 
-def model(vocabulary: str, name: str | None, edits: Json | None = None, files: Json | None = None, **config: Any) -> Json:
+def model(
+    vocabulary: str, name: str | None, edits: Json | None = None, files: Json | None = None, **config: Any
+) -> Json:
     """`edits` replace parts of tokenizer.json, and `config` goes into tokenizer_config.json."""
     declared = {"tokenizer_class": name} if name else {}
     all_files = {"tokenizer_config.json": {**declared, **config}, **(files or {})}
@@ -72,10 +74,17 @@ PIPELINES = {
     "unigram": model("unigram", AS_WRITTEN),
     "nfd": model("tiny", AS_WRITTEN, {"normalizer": {"type": "NFD"}}),
     "lowercase": model("tiny", AS_WRITTEN, {"normalizer": {"type": "Lowercase"}}),
-    "strip-normalizer": model("tiny", AS_WRITTEN, {"normalizer": {"type": "Strip", "strip_left": True, "strip_right": True}}),
-    "start-dropped": model("unigram", AS_WRITTEN, {"normalizer": {"type": "Replace", "pattern": {"String": "H"}, "content": ""}}),
+    "strip-normalizer": model(
+        "tiny", AS_WRITTEN, {"normalizer": {"type": "Strip", "strip_left": True, "strip_right": True}}
+    ),
+    "start-dropped": model(
+        "unigram", AS_WRITTEN, {"normalizer": {"type": "Replace", "pattern": {"String": "H"}, "content": ""}}
+    ),
     "trimmed-prefix": model(
-        "tiny", "GPT2Tokenizer", {"post_processor": {**BYTE_LEVEL, "add_prefix_space": True}}, add_prefix_space=True
+        "tiny",
+        "GPT2Tokenizer",
+        {"post_processor": {**BYTE_LEVEL, "add_prefix_space": True}},
+        add_prefix_space=True,
     ),
 }
 
@@ -90,8 +99,12 @@ ADDED_TOKENS = {
     "normalized-nfkc": model(
         "tiny", AS_WRITTEN, {"normalizer": NFKC}, added_tokens_decoder=listing({"content": "<think>"})
     ),
-    "extra-list": model("tiny", AS_WRITTEN, additional_special_tokens=["<extra>", "Hello"], eos_token="<late>"),
-    "extra-named": model("tiny", AS_WRITTEN, extra_special_tokens={"image_token": "<image>"}, boi_token="<mark>"),
+    "extra-list": model(
+        "tiny", AS_WRITTEN, additional_special_tokens=["<extra>", "Hello"], eos_token="<late>"
+    ),
+    "extra-named": model(
+        "tiny", AS_WRITTEN, extra_special_tokens={"image_token": "<image>"}, boi_token="<mark>"
+    ),
     "token-objects": model(
         "tiny",
         AS_WRITTEN,

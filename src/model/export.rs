@@ -147,3 +147,44 @@ impl<'a> Contents<'a> {
         self.files.insert(file.into(), format!("{value:#}\n"));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::tests::{folder_with, load, recorded};
+
+    fn reloaded(model: &Model) -> (tempfile::TempDir, Model) {
+        let mut files = json!(Contents::of(model).unwrap().files);
+        if model.has_tokenizer() {
+            files[folder::TOKENIZER] = model.files.folder.text(folder::TOKENIZER).unwrap().into();
+        }
+        let folder = folder_with(&files);
+        let model = load(&folder).unwrap();
+        (folder, model)
+    }
+
+    #[test]
+    fn an_exported_folder_is_the_same_model_with_no_rival_templates() {
+        for (name, folder) in recorded::folders() {
+            let original = load(&folder).unwrap();
+            for model in [original.clone(), original.with_template("other")] {
+                let (_folder, copy) = reloaded(&model);
+                assert_eq!(copy.templates(), model.templates(), "{name}");
+                assert_eq!(copy.templates.origin, Origin::Folder, "{name}");
+                assert_eq!(
+                    copy.tokenizer_fingerprint().unwrap(),
+                    model.tokenizer_fingerprint().unwrap(),
+                    "{name}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_model_with_no_vocabulary_keeps_its_special_tokens() {
+        let config = json!({"tokenizer_class": "Qwen2Tokenizer", "unk_token": null, "extra_special_tokens": {"cue": "<c>"}});
+        let folder = folder_with(&json!({folder::TOKENIZER_CONFIG: config}));
+        let expected = json!({"eos_token": "<|endoftext|>", "pad_token": "<|endoftext|>", "cue": "<c>"});
+        assert_eq!(json!(reloaded(&load(&folder).unwrap()).1.special_tokens()), expected);
+    }
+}

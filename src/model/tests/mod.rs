@@ -2,7 +2,7 @@
 
 mod alignment;
 mod loading;
-mod recorded;
+pub(super) mod recorded;
 
 use std::fs;
 
@@ -29,7 +29,7 @@ fn fixture(name: &str) -> String {
 }
 
 /// A folder with these files: a string is written as it is, and anything else as JSON.
-fn folder_with(files: &Value) -> TempDir {
+pub(super) fn folder_with(files: &Value) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, contents) in files.as_object().unwrap() {
         let path = folder.path().join(name);
@@ -39,6 +39,6 @@ fn folder_with(files: &Value) -> TempDir {
     folder
 }
 
-fn load(folder: &TempDir) -> Result<Model, super::ModelError> {
+pub(super) fn load(folder: &TempDir) -> Result<Model, super::ModelError> {
     Model::load(folder.path().to_str().unwrap())
 }

@@ -24,7 +24,7 @@ pub static MODELS: LazyLock<Vec<(&str, Model)>> = LazyLock::new(|| {
     folders().map(loaded).collect()
 });
 
-fn folders() -> impl Iterator<Item = (&'static str, TempDir)> {
+pub fn folders() -> impl Iterator<Item = (&'static str, TempDir)> {
     let vocabularies: Value = serde_json::from_str(&fixture("vocabularies.json")).unwrap();
     RECORDING["models"].as_object().unwrap().iter().map(move |(name, model)| {
         let mut files = model["files"].clone();
