@@ -35,7 +35,7 @@ def tokens(tokenizer: Any, text: str) -> str:
     starts = [0]
     for character in text:
         starts.append(starts[-1] + len(character.encode()))
-    pairs = zip(encoding["input_ids"], encoding["offset_mapping"])
+    pairs = zip(encoding["input_ids"], encoding["offset_mapping"], strict=True)
     return " ".join(f"{token}:{starts[start]}-{starts[end]}" for token, (start, end) in pairs)
 
 

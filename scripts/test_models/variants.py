@@ -9,7 +9,8 @@ TEXTS = [
     "Hello there, it's 1234 in 2026.\n\n  How are you?  ",
     " <|im_start|>user\nHi <|im_end|> \n<think> Paris</think>\u3000<s>a</s> b<tool_call>",
     "<s>Hello<mark> <mark>x a<mark> \t<mark>\n. <late><extra><｜mark｜> <image>▁<bos>",
-    "cafe\u0301 A\u030a\u0323 \u212b \u0344 \u1112\u1161\u11ab \u0958 <think>\u0338 ﬁİ²＜think＞ a\u1df9\u0323",
+    "cafe\u0301 A\u030a\u0323 \u212b \u0344 \u1112\u1161\u11ab \u0958 "
+    "<think>\u0338 ﬁİ²＜think＞ a\u1df9\u0323",
     "你好世界🙂👩\u200d👩\u200d👧 नमस्ते\r\n\u00a0x",
     "a\x04b Hello\x06 the\x04\x04re 你\x04好 \U00040000!<0x41><unk>",
 ]

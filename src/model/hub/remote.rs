@@ -81,7 +81,7 @@ impl Remote<'_> {
                      token of that account"
                 ))
             }
-            HFError::RepoNotFound { context: Some(context), .. }
+            HFError::RevisionNotFound { context: Some(context), .. }
                 if context.error_code.as_deref() == Some("RevisionNotFound") =>
             {
                 ModelError::not_found(format!(
@@ -89,12 +89,13 @@ impl Remote<'_> {
                 ))
             }
             // To a stranger, the Hub gives the same answer for a private model as for none.
-            HFError::AuthRequired { .. } | HFError::Forbidden { .. } | HFError::RepoNotFound { .. } => {
-                ModelError::not_found(format!(
-                    "{id}@{revision} was not found on the Hub, and there is no such folder; check the \
+            HFError::AuthRequired { .. }
+            | HFError::Forbidden { .. }
+            | HFError::RepoNotFound { .. }
+            | HFError::RevisionNotFound { .. } => ModelError::not_found(format!(
+                "{id}@{revision} was not found on the Hub, and there is no such folder; check the \
                      spelling, or set HF_TOKEN if the model is private or gated"
-                ))
-            }
+            )),
             HFError::Io(cause) => ModelError::unavailable(format!(
                 "cannot store {id} in {}: {cause}; free some space, or set HF_HOME to another folder",
                 hf_hub::resolve_cache_dir().display()
