@@ -40,28 +40,31 @@ def load_tokenizer(model: str) -> Any:
 def template_answer(request: Json, tokenizer: Any) -> Json:
     want = request.get("want") or ["text"]
     messages = request["messages"]
-    apply = functools.partial(
-        tokenizer.apply_chat_template,
-        tools=request.get("tools"),
-        documents=request.get("documents"),
-        chat_template=request.get("chat_template"),
-        add_generation_prompt=request.get("add_generation_prompt", False),
-        continue_final_message=request.get("continue_final_message", False),
-    )
-    kwargs = request.get("chat_template_kwargs") or {}
+    settings = {
+        "tools": request.get("tools"),
+        "documents": request.get("documents"),
+        "chat_template": request.get("chat_template"),
+        "add_generation_prompt": request.get("add_generation_prompt") or False,
+        "continue_final_message": request.get("continue_final_message") or False,
+    }
+
+    def apply(conversation: list[Json], **options: Any) -> Any:
+        kwargs = request.get("chat_template_kwargs") or {}
+        return tokenizer.apply_chat_template(conversation, **(settings | options), **kwargs)
+
     answer: Json = {}
     if "text" in want:
-        answer["text"] = apply(messages, tokenize=False, **kwargs)
+        answer["text"] = apply(messages, tokenize=False)
     if want == ["text"] or Path(request["model"]).is_file():
         return answer
 
     if request.get("escape") == "control":
-        apply = functools.partial(apply, sanitize_control_tokens=True)
-    encoded = apply(messages, return_assistant_tokens_mask="assistant_masks" in want, **kwargs)
+        settings["sanitize_control_tokens"] = True
+    encoded = apply(messages, return_assistant_tokens_mask="assistant_masks" in want)
     answer.update({field: encoded[field] for field in ("input_ids", "assistant_masks") if field in want})
     if "prompt" in want:
         try:
-            prompt = apply(messages[:-1], add_generation_prompt=True, **kwargs)["input_ids"]
+            prompt = apply(messages[:-1], add_generation_prompt=True)["input_ids"]
         except Exception:
             prompt = []
         shared = os.path.commonprefix([prompt, encoded["input_ids"]])

@@ -3,6 +3,7 @@
 mod add;
 mod audit;
 mod check;
+mod completions;
 mod conversation;
 mod diff;
 mod encode;
@@ -18,15 +19,33 @@ pub mod trials;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::LazyLock;
 
 use clap::{Parser, Subcommand};
 
+use crate::reference::pinned_version;
 use crate::report::visible;
 use globals::Globals;
 
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "{} (MiniJinja {}; references: Transformers {}, Jinja2 {}, TRL {})",
+        env!("CARGO_PKG_VERSION"),
+        env!("MINIJINJA_VERSION"),
+        pinned_version("transformers"),
+        pinned_version("jinja2"),
+        pinned_version("trl"),
+    )
+});
+
 /// Conformance and parity harness for LLM chat templates.
 #[derive(Parser)]
-#[command(name = "chatparity", version)]
+#[command(name = "chatparity", version = VERSION.as_str(), after_help = "\
+Start in an empty folder:
+  chatparity add HuggingFaceTB/SmolLM2-135M-Instruct
+  chatparity check
+
+Exit status: 0 all is well; 1 a mismatch, a finding or a rejected row; 2 the job could not be done.")]
 struct Arguments {
     #[command(flatten)]
     globals: Globals,
@@ -46,6 +65,7 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Engine(engine::Arguments),
     Scoreboard(scoreboard::Arguments),
+    Completions(completions::Arguments),
 }
 
 /// How a job that could be done came out.
@@ -79,6 +99,7 @@ pub fn main() -> ExitCode {
         Command::Fuzz(arguments) => fuzz::run(&globals, arguments),
         Command::Engine(arguments) => engine::run(&globals, arguments),
         Command::Scoreboard(arguments) => scoreboard::run(&globals, arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     };
     match outcome {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,

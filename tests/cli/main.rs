@@ -11,4 +11,8 @@ mod gate;
 mod limits;
 mod media;
 mod models;
+mod project;
+mod record;
+mod render;
+mod reports;
 mod support;

@@ -130,7 +130,7 @@ impl Checked<'_> {
             return String::new();
         }
         let mut shown = format!(
-            "{CAUTION}flagged{CAUTION:#}: {} broke a prefix, as they do in Transformers; `chatparity audit MODEL` says more\n",
+            "{CAUTION}flagged{CAUTION:#}: a prefix breaks in {}, in Transformers too; `chatparity audit MODEL` says more\n",
             count(flagged.len(), "template")
         );
         for model in flagged.iter().take(self.most_shown()) {
