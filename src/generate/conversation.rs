@@ -5,10 +5,11 @@ use serde_json::{Map, Value, json};
 
 use super::Generator;
 use crate::chat::{Continuation, Request};
+use crate::suite::PINNED_CLOCK;
 
 /// An ordinary day, and those on which a template's date arithmetic carries.
 const CLOCKS: [DateTime; 4] = [
-    datetime(2026, 3, 4, 5, 6, 7, 0),
+    PINNED_CLOCK,
     datetime(2027, 1, 1, 0, 0, 0, 0),
     datetime(2028, 3, 1, 12, 0, 0, 0),
     datetime(2026, 12, 1, 23, 59, 59, 0),

@@ -20,7 +20,8 @@ pub(crate) struct Explorer {
     branches: Vec<Branch>,
     /// The requests that took a new branch, with the source lines of those branches.
     pioneers: Vec<(Request, Vec<usize>)>,
-    made: usize,
+    /// How many of the next requests must be well-formed.
+    well_formed: usize,
 }
 
 impl Explorer {
@@ -32,7 +33,19 @@ impl Explorer {
             model.templates().keys().filter_map(|name| traced.template_for(&named(name)).ok()).collect();
         let generator = Generator::new(seed, &templates.iter().map(Arc::as_ref).collect::<Vec<_>>());
         let branches = branches(&templates);
-        Self { generator, traced, templates, branches, pioneers: Vec::new(), made: 0 }
+        Self {
+            generator,
+            traced,
+            templates,
+            branches,
+            pioneers: Vec::new(),
+            well_formed: WELL_FORMED_OPENING,
+        }
+    }
+
+    /// Keeps to the shapes that real clients send, which gives up steering.
+    pub fn stay_well_formed(&mut self) {
+        self.well_formed = usize::MAX;
     }
 
     /// The branches that the requests so far have taken, in all of the model's templates.
@@ -77,8 +90,8 @@ impl Iterator for Explorer {
     type Item = Request;
 
     fn next(&mut self) -> Option<Request> {
-        self.made += 1;
-        let request = if self.made <= WELL_FORMED_OPENING {
+        let request = if self.well_formed > 0 {
+            self.well_formed -= 1;
             self.generator.well_formed()
         } else {
             let aimed = if self.generator.dice.percent(55) { self.aim() } else { None };

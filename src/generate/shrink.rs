@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::tree::{Place, Tree};
 use crate::chat::Request;
+use crate::suite::PINNED_CLOCK;
 
 /// Stands for any text that does not matter.
 const ANY_TEXT: &str = "x";
@@ -53,9 +54,14 @@ fn apply(tree: &Tree, step: &Step) -> Option<Request> {
 /// Every step that applies, the boldest first. Each makes the tree simpler, so shrinking ends.
 fn steps_for(tree: &Tree) -> Vec<Step> {
     let mut steps = Vec::new();
-    for switch in ["add_generation_prompt", "continue_final_message"] {
-        if tree.0.get(switch).is_some_and(|value| value != false) {
-            steps.push(Step::Replace(Place { parent: String::new(), key: switch.into() }, false.into()));
+    let settings = [
+        ("add_generation_prompt", json!(false)),
+        ("continue_final_message", json!(false)),
+        ("now", json!(PINNED_CLOCK)),
+    ];
+    for (key, default) in settings {
+        if tree.0.get(key).is_some_and(|value| *value != default) {
+            steps.push(Step::Replace(Place { parent: String::new(), key: key.into() }, default));
         }
     }
     for (place, value) in tree.values() {
@@ -115,7 +121,7 @@ mod tests {
         let mut generator = Generator::new(1, &[]);
         for request in std::iter::repeat_with(|| generator.well_formed()).filter(has_cause).take(20) {
             let mut expected = Request::new([json!({"role": "assistant", "content": "</think>"})]);
-            expected.now = request.now;
+            expected.now = Some(PINNED_CLOCK);
             assert_eq!(shrink(request, has_cause), expected);
         }
     }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::chat::Request;
+use crate::suite::misspelt_key;
 
 /// The fields of a request that hold free-form data.
 const FREE_FORM: [&str; 4] = ["messages", "tools", "documents", "chat_template_kwargs"];
@@ -30,12 +31,13 @@ impl Tree {
         Self(serde_json::to_value(request).unwrap_or_default())
     }
 
-    /// `None` if the edits have left something that is no request, whatever the template.
+    /// `None` if the edits have left something that is no request, or that a case file takes for a slip.
     pub fn into_request(self) -> Option<Request> {
         let request: Request = serde_json::from_value(self.0).ok()?;
         let mut items =
             request.messages.iter().chain(request.tools.iter().chain(&request.documents).flatten());
-        (!request.messages.is_empty() && items.all(Value::is_object)).then_some(request)
+        let has_slip = request.messages.iter().any(|message| misspelt_key(message).is_some());
+        (!request.messages.is_empty() && items.all(Value::is_object) && !has_slip).then_some(request)
     }
 
     /// Every free-form value, the outer ones first.
