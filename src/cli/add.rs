@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::engines::PythonArguments;
 use super::output::print_exactly;
-use super::{Globals, Result, Verdict, check, record, say};
+use super::{Globals, Result, Verdict, audit, check, record, say};
 use crate::chat::Request;
 use crate::files::FileError;
 use crate::model::{self, Source};
 use crate::render::Renderer;
-use crate::suite::{self, ModelEntry, ModelSpec};
+use crate::suite::{self, ModelSpec};
 
 /// Pin a model, record it on the standard cases, check it and audit it.
 #[derive(clap::Args)]
@@ -58,12 +58,8 @@ pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
     print_exactly("\n")?;
     let verdict = check::run(globals, check::Arguments::only(&entry.name))?;
     print_exactly("\n")?;
-    audit(&entry)?;
+    audit::print_audit(&entry.name, &entry.load()?)?;
     Ok(verdict)
-}
-
-fn audit(_entry: &ModelEntry) -> Result<()> {
-    Ok(())
 }
 
 /// The entry that names this model for good: a Hub model's commit, or a path from the model list.

@@ -11,7 +11,7 @@ use super::{Globals, Result, Verdict, conversation, say};
 use crate::chat::{ContentFormat, Continuation, Escape, LabelPolicy, Request};
 use crate::engine::{Builtin, Failure, Query, Response, Want};
 use crate::jinja::TemplateErrorKind;
-use crate::render::{Error, Renderer};
+use crate::render::{Error, Renderer, has_media};
 use crate::report::{render, visible};
 
 /// Show one conversation: its text, or its tokens with the trained ones coloured.
@@ -130,6 +130,7 @@ fn want_tokens(renderer: &Renderer, query: &mut Query) {
         query.want.push(Want::Labels);
     } else if query.request.continue_final_message.is_off() {
         query.want.push(Want::AssistantMasks);
+        query.want.extend(has_media(&query.request.messages).then_some(Want::Features));
     }
 }
 
@@ -141,9 +142,7 @@ fn template_failure(renderer: &Renderer, request: &Request) -> Option<String> {
         TemplateErrorKind::Syntax => "the template does not compile",
         _ => "cannot render the template",
     };
-    let templates = renderer.model().templates();
-    let only_template = templates.values().next().filter(|_| templates.len() == 1);
-    let excerpt = request.chat_template.as_ref().or(only_template).zip(failure.line);
+    let excerpt = renderer.source_for(request).ok().zip(failure.line);
     let excerpt = excerpt.and_then(|(source, line)| render::source_line(source, line));
     Some(format!("{lead}: {failure}{}", excerpt.unwrap_or_default()))
 }
