@@ -72,7 +72,7 @@ fn a_program_that_never_answers_is_one_error() {
         .complains("no-such-renderer");
     check("cmd:yes", &[]).exits(2).complains("not a JSON object: y");
     check("cmd:sleep 600", &["--timeout=0.05"]).exits(2).complains("gave no answer");
-    check("cmd:cat", &[]).exits(2).complains("nothing was compared");
+    check("cmd:cat", &["tiny/chat"]).exits(2).complains("nothing was compared");
 }
 
 #[test]
