@@ -12,7 +12,7 @@ mod stock;
 
 pub(crate) use builtin::Builtin;
 pub(crate) use compare::{Comparison, DifferenceKind, compare};
-pub(crate) use open::{Settings, open, seconds};
+pub(crate) use open::{Settings, open};
 pub(crate) use process::Process;
 pub(crate) use query::{Query, Want};
 pub(crate) use response::{Answer, Failure, FailureKind, PromptPrefix, Response, TensorDigest};

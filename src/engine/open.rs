@@ -26,7 +26,7 @@ impl Default for Settings {
     }
 }
 
-pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
+fn seconds(text: &str) -> Result<Duration, &'static str> {
     match text.parse() {
         Ok(seconds @ 0.001..=86_400.0) => Ok(Duration::from_secs_f64(seconds)),
         _ => Err("expected a number of seconds, above 0 and at most 86400"),

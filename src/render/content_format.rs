@@ -122,6 +122,17 @@ impl ContentFormats {
     }
 }
 
+impl Renderer {
+    /// The request for an engine that knows no `content_format`: any conversion is already made.
+    pub(crate) fn with_content_converted<'r>(&self, request: &'r Request) -> Result<Cow<'r, Request>, Error> {
+        if request.content_format.is_none() {
+            return Ok(Cow::Borrowed(request));
+        }
+        let messages = self.formats.convert(self, request)?.into_owned();
+        Ok(Cow::Owned(Request { messages, content_format: None, ..request.clone() }))
+    }
+}
+
 /// New content if the given shape is not taken. The error is the type of a part that cannot be text.
 fn reshape<'c>(role: &str, content: &'c Value, takes: Shapes) -> Result<Option<Value>, &'c str> {
     let parts = match content {

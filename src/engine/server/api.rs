@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::chat::Request;
+use crate::engine::{FailureKind, Response, excerpt};
 use crate::render::REASONING_FIELDS;
 
 /// How the servers word a refusal that comes from their API's schema, before any template runs.
@@ -40,8 +41,10 @@ impl Api {
     pub(super) fn body(self, model: Option<&str>, request: &Request) -> Result<Value, &'static str> {
         let continues = match request.continue_final_message.field() {
             None => false,
-            Some("content") => true,
-            Some(_) => return Err("the server can continue only a message's content"),
+            Some("content") if request.messages.last().is_some_and(|last| last["role"] == "assistant") => {
+                true
+            }
+            Some(_) => return Err("the API can continue only the content of an assistant turn"),
         };
         let messages: Result<Vec<_>, _> = request.messages.iter().map(|given| self.message(given)).collect();
         let mut body = json!({"messages": messages?, "add_generation_prompt": request.add_generation_prompt});
@@ -95,15 +98,31 @@ impl Api {
         }
         let mut message = Value::from(message);
         for arguments in tool_arguments(&mut message).filter(|arguments| !arguments.is_string()) {
+            if !arguments.is_object() {
+                return Err("the API takes only an object as a call's arguments");
+            }
             *arguments = arguments.to_string().into();
         }
         Ok(message)
     }
 }
 
-/// Whether a server's refusal says only that its API cannot carry the request.
-pub(super) fn is_schema_error(message: &str) -> bool {
-    SCHEMA_ERRORS.iter().any(|words| message.contains(words))
+/// A server's refusal as a response. It is worded alike on every run, as it may be accepted.
+pub(super) fn refusal(message: &str) -> Response {
+    if SCHEMA_ERRORS.iter().any(|words| message.contains(words)) {
+        // What follows these quotes the request, or points into it.
+        let gist =
+            [" at line ", ": {"].iter().fold(message, |text, cut| text.split(cut).next().unwrap_or(text));
+        let gist = gist.trim_start_matches("Failed to deserialize the JSON body into the target type: ");
+        return Response::Unsupported(format!("the server's API does not take this: {}", excerpt(gist)));
+    }
+    // llama.cpp puts a trace before the cause, and vLLM quotes a random id.
+    let cause = message.split_once("^\nError: ").map_or(message, |(_, cause)| cause);
+    let message = match cause.split_once("`chatcmpl-") {
+        Some((before, id)) => format!("{before}`…{}", id.trim_start_matches(char::is_alphanumeric)),
+        None => cause.into(),
+    };
+    Response::failure(FailureKind::Render, message)
 }
 
 /// The `arguments` of each of a message's tool calls.

@@ -28,6 +28,7 @@ enum Change {
     },
     ParseArguments,
     DropEmptyTools,
+    DropEmptyCalls,
     DefineThinking(bool),
     DefineDate,
 }
@@ -51,6 +52,7 @@ fn groups(api: Api) -> Vec<Vec<Change>> {
         vec![WrapStrings { tools_too: true }, WrapStrings { tools_too: false }],
         vec![ParseArguments],
         vec![DropEmptyTools],
+        vec![DropEmptyCalls],
     ];
     if api == Api::LlamaCpp {
         groups.extend([vec![DefineThinking(true), DefineThinking(false)], vec![DefineDate]]);
@@ -100,6 +102,7 @@ impl Change {
             Self::JoinParts { .. } | Self::WrapStrings { .. } => "converts the content format",
             Self::ParseArguments => "parses tool arguments",
             Self::DropEmptyTools => "drops an empty list of tools",
+            Self::DropEmptyCalls => "drops an empty list of tool calls",
             Self::DefineThinking(_) => "defines enable_thinking",
             Self::DefineDate => "defines date_string",
         }
@@ -139,6 +142,9 @@ impl Change {
                     *arguments = Value::Object(serde_json::from_str(text).unwrap_or_default());
                 }
             }),
+            (Self::DropEmptyCalls, _) if message["tool_calls"] == json!([]) => {
+                message["tool_calls"] = Value::Null
+            }
             (Self::DropFields { keep_name }, _) => {
                 let Value::Object(fields) = message else { return };
                 fields.retain(|name, _| match name.as_str() {
@@ -154,7 +160,9 @@ impl Change {
 fn joined(content: &Value, separator: &str) -> String {
     match content {
         Value::Array(parts) => {
-            parts.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join(separator)
+            let texts = parts.iter().filter_map(|part| part["text"].as_str());
+            // Those that join with a newline add one only after some text.
+            texts.skip_while(|text| text.is_empty() && separator == "\n").collect::<Vec<_>>().join(separator)
         }
         other => other.as_str().unwrap_or_default().into(),
     }

@@ -43,7 +43,7 @@ impl Exchange<'_> {
         if let Some(why) = query.beyond_serving() {
             return Ok(Response::Unsupported(why.into()));
         }
-        let request = match self.server.converted(self.subject, &query.request) {
+        let request = match self.subject.with_content_converted(&query.request) {
             Ok(request) => request,
             Err(error) => return Ok(Response::Unsupported(error.to_string())),
         };
@@ -59,12 +59,7 @@ impl Exchange<'_> {
                     self.broken(format!("{} answered {}", self.route.endpoint, excerpt(&reply.to_string())))
                 }
             },
-            Err(Fault::Refused(message)) if api::is_schema_error(&message) => Ok(Response::Unsupported(
-                format!("the server's API does not take this: {}", excerpt(&message)),
-            )),
-            Err(Fault::Refused(message)) => {
-                Ok(Response::failure(FailureKind::Render, without_request_id(message)))
-            }
+            Err(Fault::Refused(message)) => Ok(api::refusal(&message)),
             Err(Fault::Missing(why) | Fault::Broken(why)) => self.broken(why),
         }
     }
@@ -160,13 +155,4 @@ impl Exchange<'_> {
         }
         answer
     }
-}
-
-/// vLLM quotes a random id, which would make the same failure look new on every run.
-fn without_request_id(mut message: String) -> String {
-    if let Some(start) = message.find("chatcmpl-") {
-        let id = message[start..].split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next();
-        message.replace_range(start..start + id.map_or(0, str::len), "…");
-    }
-    message
 }

@@ -7,7 +7,6 @@ mod exchange;
 mod handshake;
 mod http;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -18,8 +17,7 @@ use super::{
 };
 use crate::chat::Request;
 use crate::files;
-use crate::render::content_format::ContentFormats;
-use crate::render::{Error, Renderer};
+use crate::render::Renderer;
 use exchange::{Exchange, Route, Served};
 use http::Http;
 
@@ -30,7 +28,6 @@ pub(super) struct Server {
     api: Api,
     http: Http,
     served_model: Option<String>,
-    formats: ContentFormats,
     route: OnceLock<Result<Route, String>>,
     /// By the fingerprint of each model that the server was found to serve.
     served: Mutex<HashMap<String, Served>>,
@@ -43,7 +40,6 @@ impl Server {
             api,
             http: Http::new(url, settings.timeout)?,
             served_model: settings.served_model.clone(),
-            formats: ContentFormats::default(),
             route: OnceLock::new(),
             served: Mutex::default(),
         })
@@ -67,15 +63,6 @@ impl Server {
         Ok(Exchange { server: self, route, subject, served })
     }
 
-    /// Servers have no field for the content format, so a request that names one is converted here.
-    fn converted<'r>(&self, subject: &Renderer, request: &'r Request) -> Result<Cow<'r, Request>, Error> {
-        if request.content_format.is_none() {
-            return Ok(Cow::Borrowed(request));
-        }
-        let messages = self.formats.convert(subject, request)?.into_owned();
-        Ok(Cow::Owned(Request { messages, content_format: None, ..request.clone() }))
-    }
-
     /// The deliberate changes after which `request` is one that `accounts_for` the server's answer.
     fn changes(
         &self,
@@ -83,9 +70,9 @@ impl Server {
         request: &Request,
         accounts_for: impl Fn(&Request) -> bool,
     ) -> Option<String> {
-        let request = self.converted(subject, request).ok()?;
+        let request = subject.with_content_converted(request).ok()?;
         let template = subject.template_for(&request).ok()?;
-        let support = self.formats.detect(subject, &request).ok()?;
+        let support = subject.content_support(&request).ok()?;
         changes::explain(self.api, &request, template.source(), &support, accounts_for)
     }
 }
