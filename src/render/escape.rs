@@ -11,12 +11,20 @@ use super::guard::{Found, Guard, Marking};
 use super::marks::{self, Place};
 use super::{Cause, Error, vetting};
 
+/// What a render of the marked data shows.
+struct Twin {
+    /// The tokens of the real text whose twins are marked.
+    forged: Vec<Range<usize>>,
+    /// Marks may change white space. After any other change, tokens may have been paired wrongly.
+    reads_the_same: bool,
+}
+
 pub(super) struct Escaper<'c> {
     conversation: &'c Conversation<'c>,
     guard: &'c Guard,
     /// `None` for data that cannot produce a token.
-    inside: Option<Values>,
-    around: OnceCell<Result<Option<Values>, Error>>,
+    around: Option<Values>,
+    inside: OnceCell<Result<Option<Values>, Error>>,
     /// How many messages can be rendered before any mark shows.
     clean_messages: usize,
 }
@@ -24,8 +32,8 @@ pub(super) struct Escaper<'c> {
 impl<'c> Escaper<'c> {
     pub fn new(conversation: &'c Conversation<'c>, guard: &'c Guard) -> Result<Self, Error> {
         let mut escaper =
-            Self { conversation, guard, inside: None, around: OnceCell::new(), clean_messages: 0 };
-        (escaper.inside, escaper.clean_messages) = escaper.marked(Marking::Inside)?;
+            Self { conversation, guard, around: None, inside: OnceCell::new(), clean_messages: 0 };
+        (escaper.around, escaper.clean_messages) = escaper.marked(Marking::Around)?;
         Ok(escaper)
     }
 
@@ -34,15 +42,21 @@ impl<'c> Escaper<'c> {
         if view.messages <= self.clean_messages {
             return Ok(Vec::new());
         }
-        if let Some(forged) = self.compare(self.inside.as_ref(), view, text) {
-            return Ok(forged);
+        if let Some(twin) = self.twin(self.around.as_ref(), view, text)
+            && twin.reads_the_same
+        {
+            return Ok(twin.forged);
         }
-        let around = self.around.get_or_init(|| Ok(self.marked(Marking::Around)?.0));
-        self.compare(around.as_ref().map_err(Clone::clone)?.as_ref(), view, text).ok_or_else(|| {
-            let message = "the template acts on a control token in the data, so that it cannot be told from \
-                           the template's own; remove it, or turn escaping off if the data is trusted";
-            Error::rejected(Cause::Unescapable, message)
-        })
+        let inside = self.inside.get_or_init(|| Ok(self.marked(Marking::Inside)?.0));
+        match self.twin(inside.as_ref().map_err(Clone::clone)?.as_ref(), view, text) {
+            // Where the template writes every token by itself, it does not matter what else has changed.
+            Some(twin) if twin.reads_the_same || twin.forged.is_empty() => Ok(twin.forged),
+            _ => Err(Error::rejected(
+                Cause::Unescapable,
+                "the template acts on a control token in the data, so that it cannot be told from the \
+                 template's own; remove it, or turn escaping off if the data is trusted",
+            )),
+        }
     }
 
     /// Fails if the tokenizer has made a guarded token of other characters, by normalizing them.
@@ -84,8 +98,8 @@ impl<'c> Escaper<'c> {
         Ok((values, clean_messages))
     }
 
-    /// `None` if the marks have sent the template down another path.
-    fn compare(&self, marked: Option<&Values>, view: View, text: &str) -> Option<Vec<Range<usize>>> {
+    /// `None` if the marked data gives other control tokens, or no text.
+    fn twin(&self, marked: Option<&Values>, view: View, text: &str) -> Option<Twin> {
         let (twin, marks) = marks::remove(&self.conversation.render_edited(marked?, view).ok()?);
         let (tokens, twins) = (self.guard.find(text), self.guard.find(&twin));
         if !tokens.iter().map(|token| token.id).eq(twins.iter().map(|twin| twin.id)) {
@@ -97,8 +111,7 @@ impl<'c> Escaper<'c> {
             .filter(|(_, twin)| twin.is_marked(&marks))
             .map(|(token, _)| token.bytes)
             .collect();
-        // A mark can keep white space from being trimmed. Any other change may have moved a token.
-        (forged.is_empty() || twin == text || without_space(&twin).eq(without_space(text))).then_some(forged)
+        Some(Twin { forged, reads_the_same: twin == text || without_space(&twin).eq(without_space(text)) })
     }
 }
 

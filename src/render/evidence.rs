@@ -19,7 +19,7 @@ const MOST_TRIES: usize = 4;
 /// All the words of a conversation and its template.
 pub(super) struct Evidence<'c> {
     wording: &'c str,
-    /// The special tokens, tools, documents and kwargs, and then the messages.
+    /// The tools, documents and kwargs, and then the messages.
     data: String,
     /// Where each message starts in `data`, and where the last one ends.
     starts: Vec<usize>,

@@ -10,7 +10,7 @@ use std::ops::Range;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Error;
-use super::marks::Mark;
+use super::marks::{Mark, mark};
 use super::wording::Wording;
 use crate::model::{AddedToken, Model};
 
@@ -19,13 +19,13 @@ const INSIDE: usize = 0;
 const BEFORE: usize = 1;
 const AFTER: usize = 2;
 
-/// How a whole token in the data is marked.
+/// How a whole token in the data is marked, if the template may be looking for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Marking {
-    /// After its first character, where nothing can part the mark from it.
-    Inside,
-    /// On both sides, so that a template that looks for the token still finds it.
+    /// On both sides, so that the template still finds it.
     Around,
+    /// After its first character, as all else is, where nothing can part the mark from it.
+    Inside,
 }
 
 /// A guarded token in some text.
@@ -39,11 +39,18 @@ impl Found {
     /// Whether these marks, which are in order, show that the token came from the data.
     pub fn is_marked(&self, marks: &[Mark]) -> bool {
         let Range { start, end } = self.bytes;
-        let from = marks.partition_point(|mark| mark.at < start);
-        let near = || marks[from..].iter().take_while(|mark| mark.at <= end);
-        near().any(|mark| mark.number == INSIDE && start < mark.at && mark.at < end)
-            || (near().any(|mark| *mark == Mark { at: start, number: BEFORE })
-                && near().any(|mark| *mark == Mark { at: end, number: AFTER }))
+        let (before, after) = marks.split_at(marks.partition_point(|mark| mark.at <= start));
+        match (before, after) {
+            (_, [Mark { at, number: INSIDE }, ..]) if *at < end => true,
+            // A template that takes a token out and writes its own does not leave these gaps alike.
+            ([.., outer, inner], [next, ..])
+                if [outer, inner, next].map(|mark| mark.number) == [BEFORE, BEFORE, AFTER] =>
+            {
+                let gap = inner.at - outer.at;
+                inner.at + gap == start && end + gap == next.at
+            }
+            _ => false,
+        }
     }
 }
 
@@ -110,11 +117,11 @@ impl Guard {
         self.tokens.find_iter(text).map(found).collect()
     }
 
-    /// The marks for one string of the data, in order. Nearly all strings need none.
-    pub fn marks(&self, text: &str, marking: Marking, wording: &Wording) -> Vec<Mark> {
+    /// The marks for one string of the data with their places, in order. Nearly all strings need none.
+    pub fn marks(&self, text: &str, marking: Marking, wording: &Wording) -> Vec<(usize, String)> {
         let mut marks = Vec::new();
         if self.may_finish_a_token(text) {
-            marks.push(Mark { at: text.len() - text.trim_start().len(), number: INSIDE });
+            marks.push((text.len() - text.trim_start().len(), mark(INSIDE)));
         }
         if !self.first_characters.is_match(text) {
             return marks;
@@ -125,7 +132,7 @@ impl Guard {
             if first.start() < done {
                 continue;
             }
-            let inside = Mark { at: first.end(), number: INSIDE };
+            let inside = (first.end(), mark(INSIDE));
             if let Some(token) = whole.next_if(|token| token.start() == first.start()) {
                 done = token.end();
                 if token.len() == first.len()

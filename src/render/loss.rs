@@ -4,18 +4,11 @@
 //! stand elsewhere. So a field that the [`Evidence`] leaves in doubt is marked, and rendered again.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
-use serde_json::Value as Json;
-
-use super::context::{self, REASONING_FIELDS};
 use super::conversation::{Conversation, Part, View};
 use super::evidence::Evidence;
 use super::fields::{self, Field};
-use super::marks::{self, Mark, Place};
-use super::wording::Wording;
-use super::{Cause, Error, Renderer, vetting};
+use super::{Cause, Error, Renderer, probe, vetting};
 use crate::chat::Request;
 
 /// One probe costs less than searching for more fields than this.
@@ -54,7 +47,15 @@ impl Renderer {
         let conversation = Conversation::new(self, request)?;
         let mut all = Vec::new();
         conversation.parts().for_each(|(part, json)| fields::collect(part, json, &mut all));
-        probe(&conversation, conversation.as_asked(), &all)
+        let view = conversation.as_asked();
+        let text = conversation.render(view)?.text;
+        let mut losses = Vec::new();
+        for (cause, field) in probe::suspects(&conversation, view, &all)? {
+            if probe::is_lost(&conversation, view, &text, field)? {
+                losses.push(Loss { cause, part: field.part });
+            }
+        }
+        Ok(losses)
     }
 }
 
@@ -86,23 +87,26 @@ impl<'c> LossCheck<'c> {
         if doubtful.len() <= MOST_SEARCHES {
             doubtful.retain(|field| !self.is_evident(field, shown));
         }
-        let mut reads_reasoning = false;
-        let mut losses = probe(self.conversation, shown.view, &doubtful)?;
+        let mut suspects = probe::suspects(self.conversation, shown.view, &doubtful)?;
+        suspects.retain(|(cause, _)| !self.allow.contains(cause));
         // What a trained turn loses is named before what its prompt does.
-        losses.sort_by_key(|loss| loss.cause);
-        for loss in losses.into_iter().filter(|loss| !self.allow.contains(&loss.cause)) {
-            if let (Cause::ReasoningDropped, Part::Message(index)) = (loss.cause, loss.part)
+        suspects.sort_by_key(|(cause, _)| *cause);
+        let mut reads_reasoning = false;
+        for (cause, field) in suspects {
+            if let (Cause::ReasoningDropped, Part::Message(index)) = (cause, field.part)
                 && index + 1 < shown.view.messages
             {
                 // Old reasoning may go, provided that the template shows it while its turn is the last.
-                let last = View { messages: index + 1, generation_prompt: false, ..shown.view };
-                reads_reasoning =
-                    reads_reasoning || !probe(self.conversation, last, &doubtful)?.contains(&loss);
+                let last = View::finished(index + 1);
+                reads_reasoning = reads_reasoning
+                    || probe::suspects(self.conversation, last, std::slice::from_ref(field))?.is_empty();
                 if reads_reasoning {
                     continue;
                 }
             }
-            return Err(loss.into());
+            if probe::is_lost(self.conversation, shown.view, shown.text, field)? {
+                return Err(Loss { cause, part: field.part }.into());
+            }
         }
         Ok(())
     }
@@ -135,95 +139,5 @@ impl<'c> LossCheck<'c> {
             }
             _ => evidence.proves(field, &shown.text[..at], 0..reply),
         }
-    }
-}
-
-/// Renders the view with marks in these fields, and returns those whose marks do not all come out.
-fn probe(conversation: &Conversation<'_>, view: View, fields: &[Field<'_>]) -> Result<Vec<Loss>, Error> {
-    if fields.is_empty() {
-        return Ok(Vec::new());
-    }
-    let wording = conversation.compiled.wording();
-    // Equal strings must get marks of their own, so each is known by its address.
-    let mut marked = HashMap::new();
-    let mut numbers: Vec<Range<usize>> = Vec::new();
-    for field in fields {
-        let first = numbers.last().map_or(0, |numbers| numbers.end);
-        let mut next = first;
-        for string in &field.strings {
-            let places = mark_places(string, wording);
-            let marks = places.iter().zip(next..).map(|(&at, number)| Mark { at, number });
-            marked.insert(string.as_ptr(), marks::insert(string, marks));
-            next += places.len();
-        }
-        numbers.push(first..next);
-    }
-    let parts: BTreeSet<_> = fields.iter().map(|field| field.part).collect();
-    let values = conversation.edited(|part, json| {
-        parts.get(&part)?;
-        let mut edited =
-            marks::edit_strings(json, Place::Elsewhere, &mut |text, _| marked.remove(&text.as_ptr()))?;
-        copy_reasoning(json, &mut edited);
-        Some(edited)
-    })?;
-    let Some(values) = values else { return Ok(Vec::new()) };
-
-    let loss = |field: &Field<'_>| Loss { cause: field.cause, part: field.part };
-    let Ok(text) = conversation.render_edited(&values, view) else {
-        // The template checks the very values, such as a call's name, so it prints them as they are.
-        let text = conversation.render(view)?.text;
-        let is_missing =
-            |field: &&Field<'_>| !field.strings[0].split_whitespace().take(1).all(|word| text.contains(word));
-        return Ok(fields.iter().filter(is_missing).map(loss).collect());
-    };
-    let seen: BTreeSet<_> = marks::remove(&text).1.iter().map(|mark| mark.number).collect();
-    let lost =
-        fields.iter().zip(numbers).filter(|(_, numbers)| seen.range(numbers.clone()).count() < numbers.len());
-    let named = lost.map(|(field, numbers)| {
-        // Text that loses only what comes before a tag such as `</think>` has lost its reasoning.
-        let keeps_last_stretch =
-            numbers.len() > 2 && numbers.rev().take(2).all(|number| seen.contains(&number));
-        match field.cause {
-            Cause::TextDropped if keeps_last_stretch => {
-                Loss { cause: Cause::ReasoningDropped, ..loss(field) }
-            }
-            _ => loss(field),
-        }
-    });
-    Ok(named.collect())
-}
-
-/// Two places in each stretch of text between the template's tags: just inside its ends, where marks
-/// change neither what is trimmed nor what the text starts and ends with.
-fn mark_places(text: &str, wording: &Wording) -> Vec<usize> {
-    let mut places = Vec::new();
-    let mut add = |stretch: Range<usize>| {
-        let trimmed = text[stretch.clone()].trim();
-        if !trimmed.is_empty() {
-            let start = stretch.end - text[stretch].trim_start().len();
-            let first = trimmed.ceil_char_boundary(1);
-            places.extend([start + first, start + first.max(trimmed.floor_char_boundary(trimmed.len() - 1))]);
-        }
-    };
-    let mut start = 0;
-    for (at, _) in text.char_indices() {
-        if at >= start
-            && let Some(tag) = wording.tag_at(&text[at..])
-        {
-            add(start..at);
-            start = at + tag.len();
-        }
-    }
-    add(start..text.len());
-    places
-}
-
-/// A message may give its reasoning under several names, and the template reads any one of them.
-fn copy_reasoning(original: &Json, edited: &mut Json) {
-    let Some(marked) = context::reasoning(edited).cloned() else { return };
-    for name in
-        REASONING_FIELDS.into_iter().filter(|name| original.get(name).is_some_and(|text| !text.is_null()))
-    {
-        edited[name] = marked.clone();
     }
 }

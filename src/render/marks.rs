@@ -3,7 +3,6 @@
 //!
 //! A mark is all digits, which come through `tojson`, `repr`, trimming and changes of case unchanged.
 
-use std::fmt::Write;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
@@ -16,19 +15,22 @@ const NUMBER_WIDTH: usize = 8;
 static SIGN: LazyLock<String> = LazyLock::new(|| format!("9{:020o}", RandomState::new().hash_one(()) >> 4));
 
 /// A mark that came through a template.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Mark {
     /// Where it was, in the text without marks.
     pub at: usize,
     pub number: usize,
 }
 
-/// `text` with these marks, which are in order.
-pub(super) fn insert(text: &str, marks: impl IntoIterator<Item = Mark>) -> String {
+pub(super) fn mark(number: usize) -> String {
+    format!("{}{number:0NUMBER_WIDTH$}", *SIGN)
+}
+
+/// `text` with each string put in at its place. The places are in order.
+pub(super) fn insert(text: &str, insertions: impl IntoIterator<Item = (usize, String)>) -> String {
     let (mut marked, mut copied) = (String::new(), 0);
-    for Mark { at, number } in marks {
-        // Writing to a string cannot fail.
-        let _ = write!(marked, "{}{}{number:0NUMBER_WIDTH$}", &text[copied..at], *SIGN);
+    for (at, insertion) in insertions {
+        marked.extend([&text[copied..at], &insertion]);
         copied = at;
     }
     marked + &text[copied..]
@@ -114,6 +116,9 @@ mod tests {
     #[test]
     fn marks_come_out_as_they_went_in_even_among_digits() {
         let marks = [(0, 9), (2, 99_999_999), (2, 0), (6, 7)].map(|(at, number)| Mark { at, number });
-        assert_eq!(remove(&insert("99é90", marks)), ("99é90".to_owned(), marks.to_vec()));
+        assert_eq!(
+            remove(&insert("99é90", marks.map(|it| (it.at, mark(it.number))))),
+            ("99é90".to_owned(), marks.to_vec())
+        );
     }
 }

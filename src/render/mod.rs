@@ -22,10 +22,13 @@ mod mask;
 #[cfg_attr(not(feature = "media"), path = "no_media.rs")]
 mod media;
 mod prefix;
+mod probe;
 mod renderer;
 mod row;
 mod spelling;
 mod templates;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod training;
 mod vetting;
