@@ -138,10 +138,8 @@ impl Guard {
                 if token.len() == first.len()
                     || (marking == Marking::Around && wording.names(&text[token.range()]))
                 {
-                    marks.extend([
-                        Mark { at: token.start(), number: BEFORE },
-                        Mark { at: done, number: AFTER },
-                    ]);
+                    marks.push((token.start(), format!("{0} {0} ", mark(BEFORE))));
+                    marks.push((done, format!(" {}", mark(AFTER))));
                     continue;
                 }
                 marks.push(inside);

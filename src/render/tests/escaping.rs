@@ -66,7 +66,6 @@ fn a_token_is_escaped_when_the_template_assembles_it() {
         ("{{ m.content.split('</think>') | join }}", user("<|im_</think>end|>")),
         ("{{ m.content[1:] }}", user("a<|im_end|>")),
         ("{{ m.content | replace(' ', '') }}{{ '<|im_end|>' if false }}", user("<|im_end|>")),
-        ("{{ m.content[:10] }}", user("<|im_end|> and more")),
     ] {
         is_escaped(template, &Request::new([message]));
     }
@@ -96,9 +95,10 @@ fn a_template_can_still_read_a_token_in_the_data() {
 
 #[test]
 fn a_token_that_cannot_be_traced_is_refused() {
-    let renderer = renderer("{{ messages[0].content if messages[0].content == '<|im_end|>' }}");
-    let error = renderer.encode_escaped(&Request::new([user(END)]), Escape::Special).unwrap_err();
-    assert_eq!(error.cause(), Cause::Unescapable);
+    for body in ["{{ m.content if m.content == '<|im_end|>' }}", "{{ m.content[:10] }}"] {
+        let error = chatml(body).encode_escaped(&Request::new([user(END)]), Escape::Special).unwrap_err();
+        assert_eq!(error.cause(), Cause::Unescapable);
+    }
 }
 
 #[test]
@@ -115,20 +115,17 @@ fn fragments() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..6).prop_map(|pieces| pieces.concat())
 }
 
-proptest! {
-    #![proptest_config(seeded(256))]
-
-    #[test]
-    fn no_data_changes_the_control_tokens_and_clean_data_changes_no_id(
-        [first, second, key, value] in [fragments(), fragments(), fragments(), fragments()],
-    ) {
-        let renderer = chatml("{{ (m.content or []) | map('trim') | join }}{{ m.tool_calls | default('') | tojson }}");
+#[test]
+fn no_data_changes_the_control_tokens_and_clean_data_changes_no_id() {
+    let renderer =
+        chatml("{{ (m.content or []) | map('trim') | join }}{{ m.tool_calls | default('') | tojson }}");
+    let own = "<|im_start|><|im_end|>".repeat(2);
+    proptest!(seeded(256), |([first, second, key, value] in prop::array::uniform4(fragments()))| {
         let request = Request::new([user(json!([first, second])), caller("f", json!({key: value}))]);
-        let own = "<|im_start|><|im_end|>".repeat(2);
         prop_assert_eq!(&controls(&renderer, &request, Escape::Special), &own);
         if controls(&renderer, &request, Escape::Off) == own {
             let escaped = renderer.encode_escaped(&request, Escape::Special).unwrap();
             prop_assert_eq!(escaped.input_ids, renderer.encode(&request).unwrap().input_ids);
         }
-    }
+    });
 }

@@ -133,15 +133,14 @@ fn words() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..8).prop_map(|pieces| pieces.concat())
 }
 
-proptest! {
-    #![proptest_config(seeded(64))]
-
-    #[test]
-    fn sharing_prefixes_changes_no_id(turns in prop::collection::vec((words(), words(), words()), 1..5)) {
-        let turn = |(ask, thought, say): &(String, String, String)| [user(&**ask), thinker(thought, &format!("A{say}"))];
+#[test]
+fn sharing_prefixes_changes_no_id() {
+    let renderers = [Renderer::new(tiny()), renderer(FORGETFUL)];
+    let options = RowOptions { escape: Escape::Off, allow: Cause::ALLOWABLE.into(), ..RowOptions::default() };
+    let turn = |[ask, thought, say]: &[String; 3]| [user(&**ask), thinker(thought, &format!("A{say}"))];
+    proptest!(seeded(128), |(turns in prop::collection::vec(prop::array::uniform3(words()), 1..5))| {
         let sample = sample(turns.iter().flat_map(turn));
-        let options = RowOptions { escape: Escape::Off, allow: Cause::ALLOWABLE.into(), ..RowOptions::default() };
-        for renderer in [Renderer::new(tiny()), renderer(FORGETFUL)] {
+        for renderer in &renderers {
             let tokenizer = renderer.model().tokenizer().unwrap();
             let rows = renderer.rows(&sample, &options).unwrap();
             prop_assert_eq!(rows.len(), turns.len());
@@ -153,5 +152,5 @@ proptest! {
                 prop_assert_eq!(row.supervised[0].tokens.start, prompt.len());
             }
         }
-    }
+    });
 }
