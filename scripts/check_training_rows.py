@@ -41,7 +41,7 @@ def conversation(index: int) -> Json:
 
 class Checker:
     def __init__(self, binary: Path, model: Path, folder: Path) -> None:
-        self.binary, self.model, self.folder = binary, model, folder
+        self.binary, self.model, self.folder = binary.absolute(), model, folder
 
     def save(self, name: str, rows: list[Json]) -> Path:
         (self.folder / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
