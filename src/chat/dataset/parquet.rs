@@ -145,3 +145,71 @@ fn element(list: &Type) -> &Type {
         _ => list,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use parquet::column::writer::ColumnWriter;
+    use parquet::file::writer::SerializedFileWriter;
+    use parquet::schema::parser::parse_message_type;
+    use serde_json::json;
+
+    use super::*;
+
+    /// Reads back, as from a pipe, one row in which each column has its text, or 0, or else is null.
+    fn read(fields: &str, texts: &[Option<&str>]) -> Result<Value, SampleError> {
+        let schema = parse_message_type(&format!("message row {{ {fields} }}")).unwrap();
+        let mut writer = SerializedFileWriter::new(Vec::new(), schema.into(), Default::default()).unwrap();
+        let columns = writer.schema_descr().columns().to_vec();
+        let mut group = writer.next_row_group().unwrap();
+        for (column, text) in columns.iter().zip(texts) {
+            let definition = [column.max_def_level() - i16::from(text.is_none())];
+            let levels = (Some(&definition[..]), Some(&[0][..]));
+            let mut writer = group.next_column().unwrap().unwrap();
+            match writer.untyped() {
+                ColumnWriter::Int32ColumnWriter(numbers) => numbers.write_batch(&[0], levels.0, levels.1),
+                ColumnWriter::ByteArrayColumnWriter(bytes) => {
+                    bytes.write_batch(text.map(Into::into).as_slice(), levels.0, levels.1)
+                }
+                _ => unreachable!(),
+            }
+            .unwrap();
+            writer.close().unwrap();
+        }
+        group.close().unwrap();
+        let file = writer.into_inner().unwrap();
+        match rows(Path::new(STDIN), &file[..]).unwrap().next().unwrap().unwrap().body {
+            Body::Parquet(row) => row.json(),
+            Body::Json(_) => unreachable!(),
+        }
+    }
+
+    #[test]
+    fn only_the_nulls_of_structs_are_padding() {
+        let fields = "
+            optional group struct { optional binary here (STRING); optional binary absent (STRING); }
+            optional group list (LIST) { repeated group list { optional binary element (STRING); } }
+            optional group json (LIST) { repeated group list { optional binary element (JSON); } }
+            optional group map (MAP) {
+                repeated group key_value { required binary key (STRING); optional binary value (STRING); }
+            }";
+        let row = read(fields, &[Some("a"), None, None, Some(r#"{"x": null}"#), Some("k"), None]).unwrap();
+        assert_eq!(
+            row,
+            json!({"struct": {"here": "a"}, "list": [null], "json": [{"x": null}], "map": {"k": null}})
+        );
+    }
+
+    #[test]
+    fn embedded_files_become_base64_and_other_bytes_text() {
+        let fields = "optional binary prompt; optional group image { optional binary bytes; }";
+        let row = read(fields, &[Some("abc"), Some("abc")]).unwrap();
+        assert_eq!(row, json!({"prompt": "abc", "image": {"bytes": "YWJj"}}));
+    }
+
+    #[test]
+    fn a_date_is_refused_only_where_it_would_be_printed() {
+        assert!(read("optional group about { optional int32 day (DATE); }", &[Some("")]).is_ok());
+        let error = read("optional group arguments { optional int32 day (DATE); }", &[Some("")]).unwrap_err();
+        assert!(error.message.starts_with("column `day` holds a time"), "{error}");
+    }
+}
