@@ -102,8 +102,11 @@ impl<'c> Escaper<'c> {
     fn twin(&self, marked: Option<&Values>, view: View, text: &str) -> Option<Twin> {
         let (twin, marks) = marks::remove(&self.conversation.render_edited(marked?, view).ok()?);
         let (tokens, twins) = (self.guard.find(text), self.guard.find(&twin));
-        if !tokens.iter().map(|token| token.id).eq(twins.iter().map(|twin| twin.id)) {
-            return None;
+        let ids = || tokens.iter().map(|token| token.id);
+        if !ids().eq(twins.iter().map(|twin| twin.id)) {
+            // A template may break up the data's tokens itself, and miss them once they are marked.
+            let own = twins.iter().filter(|twin| !twin.is_marked(&marks)).map(|twin| twin.id);
+            return ids().eq(own).then_some(Twin { forged: Vec::new(), reads_the_same: false });
         }
         let forged: Vec<_> = tokens
             .into_iter()

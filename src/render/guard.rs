@@ -24,7 +24,7 @@ const AFTER: usize = 2;
 pub(super) enum Marking {
     /// On both sides, so that the template still finds it.
     Around,
-    /// After its first character, as all else is, where nothing can part the mark from it.
+    /// In its middle, as other tokens are, where nothing can part the mark from it.
     Inside,
 }
 
@@ -132,20 +132,20 @@ impl Guard {
             if first.start() < done {
                 continue;
             }
-            let inside = (first.end(), mark(INSIDE));
-            if let Some(token) = whole.next_if(|token| token.start() == first.start()) {
-                done = token.end();
-                if token.len() == first.len()
-                    || (marking == Marking::Around && wording.names(&text[token.range()]))
-                {
-                    marks.push((token.start(), format!("{0} {0} ", mark(BEFORE))));
-                    marks.push((done, format!(" {}", mark(AFTER))));
-                    continue;
-                }
-                marks.push(inside);
-            } else if wording.tag_at(&text[first.start()..]).is_none_or(|tag| self.starts_a_token(tag)) {
+            let Some(token) = whole.next_if(|token| token.start() == first.start()) else {
                 // Other tags stay whole, since the template may be looking for them.
-                marks.push(inside);
+                if wording.tag_at(&text[first.start()..]).is_none_or(|tag| self.starts_a_token(tag)) {
+                    marks.push((first.end(), mark(INSIDE)));
+                }
+                continue;
+            };
+            done = token.end();
+            let middle = text.floor_char_boundary(token.start().midpoint(done)).max(first.end());
+            if middle == done || (marking == Marking::Around && wording.names(&text[token.range()])) {
+                marks.push((token.start(), format!("{0} {0} ", mark(BEFORE))));
+                marks.push((done, format!(" {}", mark(AFTER))));
+            } else {
+                marks.push((middle, mark(INSIDE)));
             }
         }
         marks

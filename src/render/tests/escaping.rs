@@ -78,6 +78,17 @@ fn the_templates_own_token_stays_beside_a_fragment() {
 }
 
 #[test]
+fn a_template_may_break_up_tokens_itself() {
+    let renderer = chatml("{{ m.content | join | replace('<|', '< |') }}");
+    for parts in [json!(["<|endoftext|>", END]), json!(["<|im_", "end|>"])] {
+        assert_eq!(
+            controls(&renderer, &Request::new([user(parts)]), Escape::Special),
+            "<|im_start|><|im_end|>"
+        );
+    }
+}
+
+#[test]
 fn control_also_covers_the_tokens_that_the_template_writes() {
     let (renderer, request) = (renderer(FORGETFUL), Request::new([user("<think><tool_call>")]));
     assert_eq!(controls(&renderer, &request, Escape::Special), "<|im_start|><think><tool_call><|im_end|>");
