@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 use std::sync::{Arc, LazyLock};
 
-use parquet::basic::Compression;
+use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::writer::{ColumnWriter, get_column_writer, get_typed_column_writer_mut};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
 use parquet::errors::{ParquetError, Result};
@@ -22,6 +22,9 @@ use super::OutputRow;
 
 const MAGIC: &[u8] = b"PAR1";
 const FORMAT_VERSION: &str = "1";
+
+/// About as quick as Snappy, for half the bytes.
+const ZSTD_LEVEL: i32 = -5;
 
 /// The columns that every file has. The others are there if any row has a value in them.
 const ALWAYS: usize = 6;
@@ -64,7 +67,7 @@ static PROPERTIES: LazyLock<Arc<WriterProperties>> = LazyLock::new(|| {
         .set_offset_index_disabled(true)
         .set_write_batch_size(1 << 14)
         .set_data_page_size_limit(1 << 18)
-        .set_compression(Compression::ZSTD(Default::default()));
+        .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).unwrap_or_default()));
     Arc::new(properties.build())
 });
 
