@@ -31,7 +31,7 @@ fn main() -> Result<()> {
 
 fn ids_and_mask(renderer: &Renderer, request: &Request) -> Result<(Vec<u32>, Vec<bool>)> {
     let encoded = renderer.encode(request)?;
-    let mask = renderer.assistant_masks(&encoded)?;
+    let mask = encoded.assistant_masks()?;
     Ok((encoded.input_ids, mask))
 }
 

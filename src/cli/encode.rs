@@ -4,13 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
-use indicatif::{HumanCount, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::ProgressStyle;
 use jiff::civil::DateTime;
 use serde_json::Value;
 
-use super::output::PlainFormat;
+use super::output::{PlainFormat, progress_bar};
 use super::render::kwarg;
 use super::{Globals, Result, Verdict, say};
+use crate::chat::dataset::Dataset;
 use crate::chat::{Conversion, Escape, LabelPolicy, Nulls, SampleFault};
 use crate::encode::{Job, Shard};
 use crate::render::{Cause, Renderer, RowOptions};
@@ -93,18 +94,16 @@ fn allowable() -> PossibleValuesParser {
 
 pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
     let renderer = Renderer::new(globals.model(&arguments.model, arguments.template.as_deref())?);
-    let format = arguments.format;
+    let (dataset, format) = (Dataset::open(&arguments.data)?, arguments.format);
     let job = arguments.into_job();
 
-    let bar = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
-    let (sized, endless) = ("{wide_bar} {percent}%  {msg}  {eta} left", "{spinner} {bytes}  {msg}");
-    let styles = [ProgressStyle::with_template(endless)?, ProgressStyle::with_template(sized)?];
-    let summary = job.run(&renderer, move |done, size, summary| {
-        bar.set_style(styles[usize::from(size.is_some())].clone());
-        bar.update(|state| state.set_len(size.unwrap_or(done)));
-        bar.set_message(format!("{} rows", HumanCount(summary.rows)));
-        bar.set_position(done);
-    })?;
+    let layout = match dataset.size() {
+        Some(_) => "{prefix} {bar:30} {bytes}/{total_bytes} {eta}",
+        None => "{prefix} {bytes} ({bytes_per_sec})",
+    };
+    let bar = progress_bar("encoding", dataset.size().unwrap_or(0) as usize);
+    bar.set_style(ProgressStyle::with_template(layout)?);
+    let summary = job.run(&renderer, dataset, &move |bytes| bar.inc(bytes))?;
 
     let rejects = job.rejects.as_deref();
     if summary.stopped_by.is_none() || format == PlainFormat::Json {
@@ -134,7 +133,6 @@ impl Arguments {
         };
         let thinking = self.thinking.map(|on| ("enable_thinking".to_owned(), on.into()));
         Job {
-            data: self.data,
             output: self.output,
             rejects: self.rejects,
             shard: self.shard,

@@ -1,17 +1,14 @@
 //! The tensors of each distinct media file, as safetensors in a folder beside the rows.
 
 use std::fs;
-use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use atomic_write_file::AtomicWriteFile;
 use tempfile::TempDir;
 
 use super::error::Failure;
 use crate::files::FileError;
-use crate::media::MediaItem;
-use crate::render;
+use crate::render::Row;
 
 /// Files are named for their content, so those of an older output are never harmed.
 pub(super) struct FeatureFolder {
@@ -25,30 +22,9 @@ impl FeatureFolder {
         Self { path: rows.with_extension("features"), staging: Mutex::default() }
     }
 
-    /// Computes the item's tensors unless it has been met, and gives their path from the rows' folder.
-    pub fn store(&self, item: &MediaItem) -> Result<String, Failure> {
-        let cannot_write = |cause| FileError::writing(&self.path, cause);
-        let name = format!("{}.safetensors", item.key().map_err(render::Error::from)?);
-        let staged = self.staging().map_err(cannot_write)?.join(&name);
-        if !staged.exists() {
-            let features = item.features().map_err(render::Error::from)?;
-            let write = || {
-                let mut file = BufWriter::new(AtomicWriteFile::open(&staged)?);
-                features.write_safetensors(&mut file)?;
-                file.into_inner()?.commit()
-            };
-            write().map_err(cannot_write)?;
-        }
-        Ok(format!("{}/{name}", self.path.file_name().unwrap_or_default().display()))
-    }
-
-    fn staging(&self) -> io::Result<PathBuf> {
-        let mut staging = self.staging.lock().unwrap_or_else(PoisonError::into_inner);
-        let folder = match &mut *staging {
-            Some(folder) => folder,
-            none => none.insert(TempDir::with_prefix_in(".features-", self.path.with_file_name(""))?),
-        };
-        Ok(folder.path().into())
+    #[cfg(not(feature = "media"))]
+    pub fn store(&self, _: &Row) -> Result<Vec<String>, Failure> {
+        Ok(Vec::new())
     }
 
     /// Moves the files into place, and counts them.
@@ -64,5 +40,49 @@ impl FeatureFolder {
             })
         };
         move_all().map_err(|cause| FileError::writing(&self.path, cause))
+    }
+}
+
+#[cfg(feature = "media")]
+mod storing {
+    use std::io::{self, BufWriter};
+
+    use atomic_write_file::AtomicWriteFile;
+
+    use super::*;
+    use crate::media::MediaItem;
+    use crate::render;
+
+    impl FeatureFolder {
+        /// The files of the row's media, by their paths from the rows' folder.
+        pub fn store(&self, row: &Row) -> Result<Vec<String>, Failure> {
+            row.media().iter().map(|item| self.store_item(item)).collect()
+        }
+
+        /// Computes the item's tensors unless it has been met.
+        fn store_item(&self, item: &MediaItem) -> Result<String, Failure> {
+            let cannot_write = |cause| FileError::writing(&self.path, cause);
+            let name = format!("{}.safetensors", item.key().map_err(render::Error::from)?);
+            let staged = self.staging().map_err(cannot_write)?.join(&name);
+            if !staged.exists() {
+                let features = item.features().map_err(render::Error::from)?;
+                let write = || {
+                    let mut file = BufWriter::new(AtomicWriteFile::open(&staged)?);
+                    features.write_safetensors(&mut file)?;
+                    file.into_inner()?.commit()
+                };
+                write().map_err(cannot_write)?;
+            }
+            Ok(format!("{}/{name}", self.path.file_name().unwrap_or_default().display()))
+        }
+
+        fn staging(&self) -> io::Result<PathBuf> {
+            let mut staging = self.staging.lock().unwrap_or_else(PoisonError::into_inner);
+            let folder = match &mut *staging {
+                Some(folder) => folder,
+                none => none.insert(TempDir::with_prefix_in(".features-", self.path.with_file_name(""))?),
+            };
+            Ok(folder.path().into())
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Turns a data set into labelled training rows.
 
+mod encoder;
 mod error;
-#[cfg(feature = "media")]
 mod features;
 mod job;
 mod ordered;

@@ -23,7 +23,8 @@ const MAX_ROW_BYTES: usize = 64 << 20;
 
 /// The rows of some files, in order. After an error it yields nothing more.
 pub(crate) struct Dataset {
-    waiting: std::vec::IntoIter<PathBuf>,
+    paths: Vec<PathBuf>,
+    files_opened: usize,
     current: Option<OpenFile>,
     size: Option<u64>,
     rows_read: u64,
@@ -92,7 +93,11 @@ impl Dataset {
             let file = file.map_err(|cause| FileError::reading(path, cause))?;
             size = size.zip(file.filter(fs::Metadata::is_file)).map(|(size, file)| size + file.len());
         }
-        Ok(Self { waiting: Vec::from(paths).into_iter(), current: None, size, rows_read: 0 })
+        Ok(Self { paths: paths.into(), files_opened: 0, current: None, size, rows_read: 0 })
+    }
+
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
     }
 
     /// The bytes in all the files, unless one is a stream.
@@ -117,9 +122,10 @@ impl Dataset {
                 file.rows_read += 1;
                 return Ok(Some(Record { place, size, stored_size, body }));
             }
-            let Some(path) = self.waiting.next() else { return Ok(None) };
-            let rows = rows_of(&path).map_err(|cause| FileError::reading(shown(&path), cause))?;
-            self.current = Some(OpenFile { path: path.into(), rows, rows_read: 0 });
+            let Some(path) = self.paths.get(self.files_opened) else { return Ok(None) };
+            self.files_opened += 1;
+            let rows = rows_of(path).map_err(|cause| FileError::reading(shown(path), cause))?;
+            self.current = Some(OpenFile { path: path.as_path().into(), rows, rows_read: 0 });
         }
     }
 }
@@ -130,7 +136,7 @@ impl Iterator for Dataset {
     fn next(&mut self) -> Option<Self::Item> {
         let record = self.read();
         if !matches!(record, Ok(Some(_))) {
-            (self.current, self.waiting) = Default::default();
+            (self.current, self.files_opened) = (None, self.paths.len());
         }
         record.transpose()
     }

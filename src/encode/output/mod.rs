@@ -7,7 +7,7 @@ mod pending;
 mod rejects;
 
 use std::fs;
-use std::io::{self, Seek};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::SpooledTempFile;
@@ -19,8 +19,8 @@ use crate::render::Row;
 use pending::PendingFile;
 pub(super) use rejects::RejectsFile;
 
-/// A batch of long conversations gives far more text than it takes. Past this it waits on disk.
-const CHUNK_BYTES_IN_MEMORY: usize = 32 << 20;
+/// A batch of long conversations gives far more than it takes. Past this a buffer moves to disk.
+const SPOOL_BYTES: usize = 32 << 20;
 
 /// One row of output.
 pub(super) struct OutputRow {
@@ -85,13 +85,16 @@ pub(super) fn destinations(
 
 impl Destination {
     pub fn chunk(&self, rows: impl Iterator<Item = OutputRow>) -> Result<Chunk, FileError> {
+        let spool = || SpooledTempFile::new_in(SPOOL_BYTES, self.path.with_file_name(""));
         match self.format {
             Format::JsonLines => {
-                let mut text = SpooledTempFile::new_in(CHUNK_BYTES_IN_MEMORY, self.path.with_file_name(""));
-                jsonl::write(rows, &mut text).and_then(|()| text.rewind()).map(|()| Chunk::JsonLines(text))
+                let mut text = spool();
+                jsonl::write(rows, &mut text).map(|()| Chunk::JsonLines(text))
             }
             #[cfg(feature = "parquet")]
-            Format::Parquet => parquet::RowGroup::new(rows).map(Chunk::Parquet).map_err(io::Error::other),
+            Format::Parquet => {
+                parquet::RowGroup::new(rows, spool).map(Chunk::Parquet).map_err(io::Error::from)
+            }
         }
         .map_err(|cause| FileError::writing(&self.path, cause))
     }
@@ -121,7 +124,7 @@ impl RowsFile {
 
     pub fn append(&mut self, chunk: Chunk) -> Result<(), FileError> {
         self.file.write(|file| match chunk {
-            Chunk::JsonLines(mut text) => io::copy(&mut text, file).map(drop),
+            Chunk::JsonLines(text) => unspool(text, file).map(drop),
             #[cfg(feature = "parquet")]
             Chunk::Parquet(group) => self.footer.as_mut().map_or(Ok(()), |footer| footer.append(group, file)),
         })
@@ -131,9 +134,14 @@ impl RowsFile {
     pub fn finish(mut self) -> Result<PendingFile, FileError> {
         #[cfg(feature = "parquet")]
         if let Some(footer) = self.footer {
-            self.file.write(|file| footer.write(file).map_err(io::Error::other))?;
+            self.file.write(|file| Ok(footer.write(file)?))?;
         }
         self.file.sync()?;
         Ok(self.file)
     }
+}
+
+fn unspool(mut spool: SpooledTempFile, file: &mut impl Write) -> io::Result<u64> {
+    spool.rewind()?;
+    io::copy(&mut spool, file)
 }

@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::writer::{ColumnWriter, get_column_writer, get_typed_column_writer_mut};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
-use parquet::errors::{ParquetError, Result};
+use parquet::errors::Result;
 use parquet::file::metadata::{
     ColumnChunkMetaData, FileMetaData, KeyValue, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData,
 };
@@ -17,8 +17,9 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::parser::parse_message_type;
 use parquet::schema::types::{SchemaDescPtr, SchemaDescriptor};
+use tempfile::SpooledTempFile;
 
-use super::OutputRow;
+use super::{OutputRow, unspool};
 
 const MAGIC: &[u8] = b"PAR1";
 const FORMAT_VERSION: &str = "1";
@@ -74,13 +75,16 @@ static PROPERTIES: LazyLock<Arc<WriterProperties>> = LazyLock::new(|| {
 /// Some rows in all of [`COLUMNS`], encoded and compressed.
 pub(in crate::encode) struct RowGroup {
     rows: i64,
-    columns: Vec<(Vec<u8>, ColumnChunkMetaData)>,
+    columns: Vec<(SpooledTempFile, ColumnChunkMetaData)>,
     is_used: [bool; COLUMNS.len()],
 }
 
 impl RowGroup {
-    pub fn new(mut rows: impl Iterator<Item = OutputRow>) -> Result<Self> {
-        let mut buffers = COLUMNS.map(|_| TrackedWrite::new(Vec::new()));
+    pub fn new(
+        mut rows: impl Iterator<Item = OutputRow>,
+        spool: impl Fn() -> SpooledTempFile,
+    ) -> Result<Self> {
+        let mut buffers = COLUMNS.map(|_| TrackedWrite::new(spool()));
         let schema = schema(COLUMNS.iter())?;
         let writers = buffers.iter_mut().zip(schema.columns()).map(|(buffer, column)| {
             get_column_writer(column.clone(), PROPERTIES.clone(), Box::new(SerializedPageWriter::new(buffer)))
@@ -183,9 +187,8 @@ impl Footer {
         }
         let mut placed = Vec::new();
         for (column, (bytes, metadata)) in group.columns.into_iter().enumerate() {
-            file.write_all(&bytes)?;
             placed.push(metadata.into_builder().set_data_page_offset(self.position).build()?);
-            self.position += bytes.len() as i64;
+            self.position += unspool(bytes, file)?.cast_signed();
             self.is_used[column] |= group.is_used[column];
         }
         self.groups.push((group.rows, placed));
@@ -200,15 +203,14 @@ impl Footer {
         let schema = schema(used(&COLUMNS, &self.is_used))?;
         let rows = self.groups.iter().map(|(rows, _)| rows).sum();
         let describe = |(rows, columns)| {
-            let columns: Vec<ColumnChunkMetaData> = used::<_>(columns, &self.is_used).collect();
+            let columns: Vec<ColumnChunkMetaData> = used(columns, &self.is_used).collect();
             RowGroupMetaData::builder(schema.clone())
                 .set_num_rows(rows)
                 .set_total_byte_size(columns.iter().map(ColumnChunkMetaData::uncompressed_size).sum())
                 .set_column_metadata(columns)
                 .build()
         };
-        let groups =
-            self.groups.into_iter().map(describe).collect::<std::result::Result<_, ParquetError>>()?;
+        let groups = self.groups.into_iter().map(describe).collect::<Result<_>>()?;
         let version = vec![KeyValue::new("chatparity.rows.version".into(), FORMAT_VERSION.to_owned())];
         let writer = concat!("chatparity version ", env!("CARGO_PKG_VERSION")).into();
         let about = FileMetaData::new(1, rows, Some(writer), Some(version), schema, None);
