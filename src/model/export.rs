@@ -182,7 +182,11 @@ mod tests {
 
     #[test]
     fn a_model_with_no_vocabulary_keeps_its_special_tokens() {
-        let config = json!({"tokenizer_class": "Qwen2Tokenizer", "unk_token": null, "extra_special_tokens": {"cue": "<c>"}});
+        let config = json!({
+            "tokenizer_class": "Qwen2Tokenizer",
+            "unk_token": null,
+            "extra_special_tokens": {"cue": "<c>"},
+        });
         let folder = folder_with(&json!({folder::TOKENIZER_CONFIG: config}));
         let expected = json!({"eos_token": "<|endoftext|>", "pad_token": "<|endoftext|>", "cue": "<c>"});
         assert_eq!(json!(reloaded(&load(&folder).unwrap()).1.special_tokens()), expected);

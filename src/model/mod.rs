@@ -29,9 +29,7 @@ pub(crate) use self::source::Source;
 use self::stand_in::StandIn;
 use self::templates::{Origin, Templates};
 use self::tokenizer::Settings;
-#[allow(unused_imports)]
 pub(crate) use self::tokenizer::{AddedToken, Encoding, Piece, Tokenizer};
-#[allow(unused_imports)]
 pub(crate) use self::trl::trl_templates;
 
 /// A chat template with its special tokens and, loaded on first use, its tokenizer.

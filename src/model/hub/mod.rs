@@ -112,7 +112,8 @@ impl<'a> Repository<'a> {
         wanted.retain(|file| folder::is_model_file(file));
         if wanted.is_empty() {
             return Err(ModelError::not_found(format!(
-                "{id} has no template, tokenizer or config; if it holds GGUF files, download one and give its path"
+                "{id} has no template, tokenizer or config; if it holds GGUF files, download one and \
+                 give its path"
             )));
         }
         // The list goes first, so that an interrupted download is never taken for a whole one.

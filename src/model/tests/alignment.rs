@@ -73,10 +73,10 @@ proptest! {
         for (name, model) in MODELS.iter().filter(|(name, _)| *name != OPAQUE) {
             let tokenizer = model.tokenizer().unwrap();
             let ids = tokenizer.encode_escaping(&whole, std::slice::from_ref(&inner)).unwrap();
+            let is_control = |text: &str| text.starts_with('<') && FRAGMENTS.contains(&text);
+            let controls = tokenizer.added_tokens().iter().filter(|token| is_control(&token.text));
             let count = |ids: &[u32]| {
-                let controls = tokenizer.added_tokens().iter().filter(|token| FRAGMENTS.contains(&&*token.text));
-                let controls: Vec<u32> = controls.filter(|token| token.text != "Hello").map(|token| token.id).collect();
-                ids.iter().filter(|id| controls.contains(id)).count()
+                ids.iter().filter(|&&id| controls.clone().any(|token| token.id == id)).count()
             };
             prop_assert_eq!(count(&ids), count(&tokenizer.encode("<|im_end|>").unwrap()), "{}", name);
         }

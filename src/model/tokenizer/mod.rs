@@ -9,6 +9,7 @@ mod file;
 mod normalizer;
 mod offsets;
 mod post_processor;
+mod rebuild;
 mod settings;
 mod spelling;
 mod splitting;
@@ -117,15 +118,6 @@ impl Tokenizer {
             self.encode_piece(text, &piece, escaped, &mut ids, Some(&mut offsets))?;
         }
         Ok(Encoding { ids, offsets })
-    }
-
-    /// The byte range that Transformers reports for each of `ids`, which encode `text`.
-    pub fn offsets(&self, text: &str, ids: &[u32]) -> Result<Vec<Range<usize>>, ModelError> {
-        let encoding = self.encode_with_offsets(text, &[])?;
-        if encoding.ids != ids {
-            return Err(ModelError::unsupported("offsets were asked for ids that are not the text's"));
-        }
-        Ok(encoding.offsets)
     }
 
     /// Cuts the text into pieces whose ids, one after another, are the whole text's. A piece's ids

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::added::Declared;
-use super::class::{self, Class, Options};
+use super::class::{self, Class};
 use super::file::{self, TokenizerFile};
+use super::rebuild::Options;
 use crate::files;
 use crate::model::ModelError;
 use crate::model::folder::{self, Folder, Object};
@@ -132,7 +133,8 @@ impl Settings {
     pub(super) fn apply(&self, file: &mut TokenizerFile) -> Result<(), ModelError> {
         if let Some(setting) = self.unfollowed {
             return Err(ModelError::unsupported(format!(
-                "tokenizer_config.json sets `{setting}`, which chatparity does not follow; only text can be rendered"
+                "tokenizer_config.json sets `{setting}`, which chatparity does not follow; only text \
+                 can be rendered"
             )));
         }
         let mut listed = self.listed.clone();
