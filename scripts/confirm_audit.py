@@ -117,7 +117,7 @@ def stop_token_not_eos(it: Replay) -> bool:
     except OSError:
         listed = None
     stops = {it.tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])}
-    return it.text.endswith(it.quote or "") and stops.isdisjoint(it.ids(it.quote or ""))
+    return (it.quote or "") in it.text and stops.isdisjoint(it.ids(it.quote or ""))
 
 
 def field_dropped(it: Replay) -> bool:

@@ -23,7 +23,11 @@ pub(super) fn written(step: &Step) -> Vec<Written> {
         let given = parsed_arguments(arguments).filter(|given| !given.is_empty())?;
         let mut emptied = step.request.clone();
         set_arguments(calls_mut(emptied.messages.last_mut()?).nth(index)?.get_mut("arguments")?, Map::new());
-        let bytes = differing(text, &step.bench.subject.text(&emptied)?);
+        let mut bytes = differing(text, &step.bench.subject.text(&emptied)?);
+        // Arguments in tags start like the tag that follows them.
+        if text[..bytes.start].ends_with('<') && text[bytes.clone()].ends_with('<') {
+            bytes = bytes.start - 1..bytes.end - 1;
+        }
         Some(Written {
             given,
             given_as_string: arguments.is_string(),

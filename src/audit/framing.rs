@@ -53,18 +53,24 @@ impl Framing {
     }
 
     pub fn opens_reply(&self, text: &str) -> bool {
-        words(text).any(|word| Some(word) == self.assistant_word.as_deref())
+        tags(text).any(|word| Some(word) == self.assistant_word.as_deref())
     }
 
     pub fn opens_question(&self, text: &str) -> bool {
-        words(text).any(|word| Some(word) == self.user_word.as_deref())
+        tags(text).any(|word| Some(word) == self.user_word.as_deref())
     }
+}
+
+/// The words of some markup. Closing tags keep their slash, so `</assistant>` opens no reply.
+fn tags(text: &str) -> impl Iterator<Item = &str> {
+    let is_edge = |character: char| !character.is_alphanumeric() && !matches!(character, '_' | '/');
+    text.split(is_edge).filter(|word| !word.is_empty())
 }
 
 /// The word that only this role's header has, preferring the usual names.
 fn role_word(header: &str, other_header: &str, usual: &[&str]) -> Option<String> {
-    let own: Vec<_> = words(header)
-        .filter(|word| !mentions_thinking(word) && words(other_header).all(|other| other != *word))
+    let own: Vec<_> = tags(header)
+        .filter(|word| !mentions_thinking(word) && tags(other_header).all(|other| other != *word))
         .collect();
     let named =
         |name: &&str| own.iter().find(|word| word.to_lowercase().split('_').any(|part| part == *name));

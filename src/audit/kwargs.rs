@@ -33,6 +33,8 @@ pub(crate) struct Kwargs {
     /// The boolean kwarg that turns reasoning on and off, if one works.
     #[serde(skip)]
     pub(super) thinking_switch: Option<String>,
+    #[serde(skip)]
+    pub(super) is_off_by_default: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -59,10 +61,13 @@ impl Kwargs {
         let is_switch = |name: &&str| {
             read.iter().any(|kwarg| kwarg.name == *name && kwarg.settings.iter().any(Value::is_boolean))
         };
-        Self {
-            thinking_switch: [ENABLE_THINKING, "thinking"].into_iter().find(is_switch).map(Into::into),
-            read,
-        }
+        let thinking_switch = [ENABLE_THINKING, "thinking"].into_iter().find(is_switch);
+        let is_off_by_default = thinking_switch.is_some_and(|switch| {
+            let (question, default) = &samples.defaults[0];
+            let is_default = |on: bool| subject.text(&with_kwarg(question, switch, on)) == *default;
+            is_default(false) && !is_default(true)
+        });
+        Self { thinking_switch: thinking_switch.map(Into::into), is_off_by_default, read }
     }
 
     pub(super) fn follows_enable_thinking(&self) -> bool {

@@ -12,6 +12,25 @@ pub(super) fn parting<'t>(a: &'t str, b: &'t str) -> (usize, &'t str, &'t str) {
     (at, &a[at..], &b[at..])
 }
 
+/// In words, how `was` turns into the start of `becomes`, which goes on with more turns.
+pub(super) fn change(was: &str, becomes: &str) -> String {
+    const FEWEST_KEPT: usize = 8;
+    let starts: Vec<_> = was.char_indices().map(|(at, _)| at).collect();
+    let changed = starts.partition_point(|at| !becomes.contains(&was[*at..]));
+    let kept = starts.get(changed).map(|at| &was[*at..]).filter(|kept| kept.len() >= FEWEST_KEPT);
+    // A marker that the two only end alike is part of the change.
+    let kept = kept.map(|kept| match markers(was).find(|(at, marker)| (at + 1..at + marker.len()).contains(&(was.len() - kept.len()))) {
+        Some((at, marker)) => &was[at + marker.len()..],
+        None => kept,
+    });
+    let rejoined = kept.and_then(|kept| Some((was.strip_suffix(kept)?, &becomes[..becomes.find(kept)?])));
+    match rejoined.unwrap_or((was, becomes)) {
+        (was, "") => format!("{} is removed", quoted(was)),
+        ("", becomes) => format!("{} is put in", quoted(becomes)),
+        (was, becomes) => format!("{} becomes {}", quoted(was), quoted(becomes)),
+    }
+}
+
 /// The part of `text` that is left once what it shares with `other` at both ends is taken off.
 pub(crate) fn differing(text: &str, other: &str) -> Range<usize> {
     let start = shared_text(text, other);
@@ -68,6 +87,12 @@ mod tests {
         let text = "a < b <|end|>[1][/INST] <a b><<｜User｜>";
         let found: Vec<_> = markers(text).map(|(_, marker)| marker).collect();
         assert_eq!(found, ["<|end|>", "[/INST]", "<｜User｜>"]);
+    }
+
+    #[test]
+    fn a_change_leaves_out_what_stays() {
+        assert_eq!(change("<think></think>Yes.<|end|>", "Yes.<|end|><|user|>"), r#""<think></think>" is removed"#);
+        assert_eq!(change("<|eos|>", "<|user|>"), r#""<|eos|>" becomes "<|user|>""#);
     }
 
     #[test]

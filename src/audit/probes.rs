@@ -33,21 +33,20 @@ pub(super) fn requests(subject: &Subject, support: &Support) -> Vec<Request> {
 }
 
 fn conversations(subject: &Subject, support: &Support) -> Vec<Request> {
-    let mut settled: Vec<_> = core().into_iter().flat_map(in_each_context).collect();
-    let everyday = settled.clone();
-    settled.extend(orders(subject).into_iter().chain(tool_shapes()).chain(tool_schemas()));
+    let probe = |requests: Vec<Request>| requests.iter().map(|request| support.probe(request)).collect::<Vec<_>>();
+    let mut everyday = probe(core().into_iter().flat_map(in_each_context).collect());
+    everyday.extend(other_forms(subject, support).iter().map(reword));
+    let mut probes = [everyday.clone(), probe([orders(subject), tool_shapes(), tool_schemas()].concat())].concat();
     if subject.variables.contains(ENABLE_THINKING) {
         for on in [true, false] {
-            settled.extend(everyday.iter().map(|request| with_kwarg(request, ENABLE_THINKING, on)));
+            probes.extend(everyday.iter().map(|request| with_kwarg(request, ENABLE_THINKING, on)));
         }
     }
     for kwarg in support.kwargs.read.iter().filter(|kwarg| kwarg.name != ENABLE_THINKING) {
         for value in &kwarg.settings {
-            settled.extend(core().iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
+            probes.extend(probe(core()).iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
         }
     }
-    let mut probes: Vec<_> = settled.iter().map(|request| support.probe(request)).collect();
-    probes.extend(other_forms(subject, support).iter().map(reword));
     probes.extend(wordings().into_iter().map(|request| support.adapt(request)));
     probes
 }
@@ -128,8 +127,14 @@ fn tool_shapes() -> Vec<Request> {
         "port": "?", "days": 3, "offset": 0, "metric": true, "alerts": false, "note": null,
         "window": {"from": "dawn", "exact": true}, "kinds": ["high", "low"],
     });
+    let mut second_typed = calls(&[0, 1]);
+    second_typed["tool_calls"][1]["function"]["arguments"] = typed.clone();
+    let mut anonymous = calls(&[0]);
+    anonymous["tool_calls"][0] = without(anonymous["tool_calls"][0].take(), "id");
     vec![
         round(call_with(typed)),
+        chat([user(), reply(), user(), reasoned(text_and(second_typed))]),
+        chat([user(), anonymous, without(result(0), "tool_call_id"), reply()]),
         round(call_with(json!({}))),
         round(without(calls(&[0]), "content")),
         round(with(calls(&[0]), json!({"content": null}))),

@@ -8,10 +8,12 @@ use crate::chat::{LabelPolicy, Request};
 /// One kind of fault. Its prose is what reports and the manual print.
 pub(crate) struct Rule {
     pub name: &'static str,
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the manual prints it"))]
     pub finds: &'static str,
     /// What it does to training or serving.
     pub matters: &'static str,
     /// A piece of template that has the fault.
+    #[cfg_attr(not(test), expect(dead_code, reason = "only the manual prints it"))]
     pub example: &'static str,
     pub fix: &'static str,
     pub(super) reads: Reads,

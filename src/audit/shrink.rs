@@ -26,6 +26,8 @@ enum Cut {
     Messages(std::ops::Range<usize>),
     Kwarg(String),
     Tools,
+    /// Gives this message's content as a string: its only text part, or nothing.
+    Content(usize),
     Tool(usize),
     Field { message: usize, name: &'static str },
     Part { message: usize, index: usize },
@@ -72,6 +74,8 @@ fn cuts(request: &Request) -> Vec<Cut> {
         let fields = REASONING_FIELDS.into_iter().filter(|name| value.get(name).is_some());
         cuts.extend(fields.map(|name| Cut::Field { message, name }));
         let parts = value["content"].as_array().map_or(0, Vec::len);
+        let is_one_text = parts == 1 && value["content"][0]["text"].is_string();
+        cuts.extend((is_one_text || value["content"].is_null()).then_some(Cut::Content(message)));
         cuts.extend((0..parts).rev().filter(|_| parts > 1).map(|index| Cut::Part { message, index }));
         for (call, value) in tool_calls(value).iter().enumerate() {
             let arguments =
@@ -90,6 +94,10 @@ fn apply(mut request: Request, cut: Cut) -> Option<Request> {
     match cut {
         Cut::Messages(range) => drop(request.messages.drain(range)),
         Cut::Kwarg(name) => drop(request.chat_template_kwargs.shift_remove(&name)),
+        Cut::Content(message) => {
+            let content = &mut request.messages[message]["content"];
+            *content = content[0]["text"].as_str().unwrap_or_default().into();
+        }
         Cut::Tools => request.tools = None,
         Cut::Tool(index) => drop(request.tools.as_mut()?.remove(index)),
         Cut::Field { message, name } => drop(request.messages[message].as_object_mut()?.shift_remove(name)),

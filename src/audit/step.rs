@@ -130,7 +130,12 @@ impl<'b> Step<'b> {
                 neighbour(message + 1)?.start
             };
             let turn = Turn { message, header: neighbour(message - 1)?.end..own.start, tail: own.end..end };
-            (turn.header.start <= turn.header.end && turn.tail.start <= turn.tail.end).then_some(turn)
+            // Some templates move words out of their message's place.
+            let is_markup = |bytes: &Range<usize>| {
+                let mut places = self.fields().iter().filter_map(|field| field.place.as_ref());
+                bytes.start <= bytes.end && !places.any(|place| bytes.contains(&place.start))
+            };
+            (is_markup(&turn.header) && is_markup(&turn.tail)).then_some(turn)
         })
     }
 
@@ -148,14 +153,12 @@ impl<'b> Step<'b> {
     /// Whether this is a conversation that every user sends: only questions and answers.
     pub fn is_plain(&self) -> bool {
         let is_plain = |(index, message): (usize, &Value)| {
+            let content = &message["content"];
+            let is_one_part = self.bench.support.needs_parts() && content[1].is_null();
+            let text = if is_one_part { &content[0]["text"] } else { content };
             message["role"] == ["user", "assistant"][index % 2]
                 && message.as_object().is_some_and(|fields| fields.len() == 2)
-                && match &message["content"] {
-                    Value::String(text) => !text.is_empty(),
-                    content => {
-                        self.bench.support.needs_parts() && content[0]["text"] != "" && content[1].is_null()
-                    }
-                }
+                && text.as_str().is_some_and(|text| !text.is_empty())
         };
         let Request { messages, tools, documents, .. } = &self.request;
         tools.is_none() && documents.is_none() && messages.iter().enumerate().all(is_plain)

@@ -64,7 +64,11 @@ impl Witness {
             let mut found = faults(self.identity.rule, step);
             found.find(|(identity, fault)| *identity == self.identity && fault.severity <= self.severity)
         };
-        let shows_fault = |request: &Request| fault_in(&Step::new(bench, request.clone())).is_some();
+        let strings = |request: &Request| request.messages.iter().filter(|it| it["content"].is_string()).count();
+        let shows_fault = |request: &Request| {
+            let is_taken = !bench.support.needs_parts() || strings(request) <= strings(&self.request);
+            is_taken && fault_in(&Step::new(bench, request.clone())).is_some()
+        };
         let plainly_worded = |request: Request| Some(reword(&request)).filter(shows_fault).unwrap_or(request);
         let step = Step::new(bench, plainly_worded(shrink(self.request.clone(), shows_fault)));
         let (_, fault) = fault_in(&step)?;

@@ -3,10 +3,11 @@
 use jiff::civil::datetime;
 
 use crate::audit::finding::Severity::Info;
-use crate::audit::markup::{differing, quoted};
+use crate::audit::markup::quoted;
 use crate::audit::rule::{Fault, Place, Reads, Rule, no_obstacle};
 use crate::audit::step::Step;
 use crate::chat::Request;
+use crate::render::shared_text;
 
 pub(super) const RULE: Rule = Rule {
     name: "date-dependent",
@@ -24,9 +25,9 @@ fn check(step: &Step) -> Option<Fault> {
     // It differs from the probes' time in every field, the weekday and the half of the day included.
     let now = Some(datetime(2031, 11, 22, 18, 45, 59, 0));
     let later = step.contrast("at another time", Request { now, ..step.request.clone() })?;
-    let bytes = differing(text, &later.output);
-    let (was, becomes) = (&text[bytes.clone()], &later.output[differing(&later.output, text)]);
+    let shared = Some(shared_text(text, &later.output)).filter(|_| later.output != text)?;
+    let start = text[..shared].trim_end_matches(char::is_alphanumeric).len();
+    let [was, becomes] = [text, &later.output].map(|text| text[start..].split(['\n', '<']).next().unwrap_or_default());
     let message = format!("At another time, {} becomes {}", quoted(was), quoted(becomes));
-    (later.output != text)
-        .then(|| Fault::new("clock", Info, message).at(Place::Output(bytes.start)).beside(later))
+    Some(Fault::new("clock", Info, message).at(Place::Output(shared)).beside(later))
 }

@@ -31,6 +31,8 @@ fn check(step: &Step) -> Vec<Fault> {
             "The template has no generation block, so the mask is all zeros",
         )];
     }
+    let kwargs = &step.bench.support.kwargs;
+    let thinks = kwargs.thinking(&step.request).unwrap_or(!kwargs.is_off_by_default);
     let messages = &step.request.messages;
     let spoken =
         step.fields().iter().filter(|field| step.spans().is_some() && is_reply(&messages[field.message]));
@@ -38,6 +40,7 @@ fn check(step: &Step) -> Vec<Fault> {
         .filter_map(|field| {
             let place = field.place.as_ref().filter(|place| step.trained(place).is_none())?;
             let (cause, severity, what) = match field.kind {
+                Kind::Reasoning if !thinks => return None,
                 Kind::Reasoning => ("reasoning", Info, "reasoning"),
                 Kind::Argument => ("tool-call", Warning, "tool call with"),
                 Kind::Text if step.is_plain() && field.message + 1 == messages.len() => {

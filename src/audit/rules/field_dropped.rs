@@ -62,7 +62,7 @@ fn describe(step: &Step, loss: &Loss) -> Option<Fault> {
         (_, "system" | "developer") if index > 0 => {
             ("later-system", Warning, "A system message after the first message")
         }
-        (_, "assistant") if !tool_calls(message).is_empty() && !in_parts => {
+        (_, "assistant") if !tool_calls(message).is_empty() => {
             ("text-beside-call", Warning, "The text beside a tool call")
         }
         _ if in_parts => ("part", Warning, "A text part"),

@@ -4,7 +4,7 @@ use crate::audit::conversation::{is_reply, prefix, role};
 use crate::audit::fields::{Kind, locate};
 use crate::audit::finding::Contrast;
 use crate::audit::finding::Severity::{Info, Warning};
-use crate::audit::markup::{mentions_thinking, parting, quoted};
+use crate::audit::markup::{change, mentions_thinking, parting};
 use crate::audit::rule::{ASSISTANT_POLICY, Fault, Place, Reads, Rule, no_obstacle};
 use crate::audit::step::Step;
 use crate::render::shared_text;
@@ -20,27 +20,21 @@ pub(super) const RULE: Rule = Rule {
           `--labels per-turn`.",
     reads: Reads::Words,
     obstacle: no_obstacle,
-    check,
+    check: |step| Vec::from_iter(check(step)),
 };
 
-fn check(step: &Step) -> Vec<Fault> {
-    Vec::from_iter(if step.reply().is_some() { rewritten_by_reply(step) } else { rewritten_by_prompt(step) })
-}
-
-/// The prompt's messages change once the reply is there.
-fn rewritten_by_reply(step: &Step) -> Option<Fault> {
-    let (text, prompt) = (step.text()?, step.prompt()?);
-    let shared = shared_text(&prompt.output, text);
-    let earlier = step.unprompted().filter(|_| shared < prompt.output.len())?;
-    // Where the parting comes later, it is the generation prompt that differs.
-    (shared < shared_text(&earlier.output, &prompt.output)).then(|| describe(step, text, earlier.clone()))
-}
-
-/// The last reply, or what led to it, changes once the user or a tool has spoken.
-fn rewritten_by_prompt(step: &Step) -> Option<Fault> {
+fn check(step: &Step) -> Option<Fault> {
     let text = step.text()?;
-    let length = step.request.messages.iter().rposition(is_reply)? + 1;
-    let earlier = step.contrast("up to the last reply", prefix(&step.request, length, false))?;
+    if step.reply().is_some() {
+        let prompt = step.prompt().filter(|prompt| !text.starts_with(&prompt.output))?;
+        // Where the texts part after the prompt's messages, it is the generation prompt that differs.
+        let shared = shared_text(&prompt.output, text);
+        if let Some(earlier) = step.unprompted().filter(|earlier| shared < shared_text(&earlier.output, &prompt.output)) {
+            return Some(describe(step, text, earlier.clone()));
+        }
+    }
+    let length = step.request.messages.split_last()?.1.iter().rposition(is_reply)? + 1;
+    let earlier = step.contrast("up to the earlier reply", prefix(&step.request, length, false))?;
     (!text.starts_with(&earlier.output)).then(|| describe(step, text, earlier))
 }
 
@@ -50,8 +44,8 @@ fn describe(step: &Step, text: &str, earlier: Contrast) -> Fault {
     let mut placed = fields.iter().filter_map(|field| Some((field, field.place.as_ref()?)));
     let is_ending = placed.clone().all(|(_, place)| place.end <= at);
     let stripped = placed.find(|(field, _)| field.kind == Kind::Reasoning && !text.contains(&field.words));
-    let change = format!("{} becomes {}", quoted(was), quoted(becomes));
-    let opens_with_thinking = |text: &str| text.split('>').next().is_some_and(mentions_thinking);
+    let change = change(was, becomes);
+    let opens_with_thinking = |text: &str| mentions_thinking(&text[..text.floor_char_boundary(24)]);
     let follower = role(&step.request.messages[earlier.request.messages.len()]);
     let (cause, severity, message) = match (follower, stripped) {
         ("tool", Some(_)) => (
@@ -64,11 +58,16 @@ fn describe(step: &Step, text: &str, earlier: Contrast) -> Fault {
         _ if opens_with_thinking(was) || opens_with_thinking(becomes) => {
             ("thinking-tags", Info, format!("The thinking tags of an earlier turn change: {change}"))
         }
-        _ if is_ending => ("ending", Warning, format!("The end of the text is taken back: {change}")),
+        ("system" | "developer", None) => {
+            ("later-system", Info, format!("Once a system message follows, {change}"))
+        }
+        _ if is_ending => ("ending", Warning, format!("The text's ending is taken back: {change}")),
         ("assistant", None) => ("before-reply", Warning, format!("Once the reply follows, {change}")),
         _ => ("text", Warning, format!("Once another turn follows, {change}")),
     };
-    let mut fault = Fault::new(cause, severity, message).at(Place::Contrast(at)).spoiling(ASSISTANT_POLICY);
+    let mut fault = Fault::new(cause, severity, message).at(Place::Contrast(at));
+    // A system message in mid-conversation is too rare to condemn a policy for.
+    fault.spoils = if cause == "later-system" { &[] } else { ASSISTANT_POLICY };
     fault.quote = stripped.map(|(field, _)| field.words.clone());
     fault.beside(earlier)
 }

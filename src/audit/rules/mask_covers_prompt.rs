@@ -24,7 +24,7 @@ pub(super) const RULE: Rule = Rule {
 fn check(step: &Step) -> Option<Fault> {
     let text = step.text()?;
     let (cause, severity, what, bytes) =
-        other_words(step).or_else(|| header(step, text)).or_else(|| end_of_prompt(step, text))?;
+        other_words(step).or_else(|| preamble(step)).or_else(|| header(step, text)).or_else(|| end_of_prompt(step, text))?;
     let message = format!("A generation block holds {what}, {}", quoted(&text[bytes.clone()]));
     let fault = Fault::new(cause, severity, message).at(Place::Output(bytes.start)).quoting(&text[bytes]);
     Some(if severity == Info { fault } else { fault.spoiling(ASSISTANT_POLICY) })
@@ -39,6 +39,13 @@ fn other_words(step: &Step) -> Option<Covered> {
         let bytes = step.trained(field.place.as_ref()?)?;
         Some(("other-role", Error, format!("the words of a {} message", role(message)), bytes))
     })
+}
+
+/// What comes before all the messages, such as the list of tools.
+fn preamble(step: &Step) -> Option<Covered> {
+    let start = step.extent(0).filter(|_| !is_reply(&step.request.messages[0]))?.start;
+    let first = step.fields().iter().filter_map(|field| Some(field.place.as_ref()?.start)).fold(start, usize::min);
+    Some(("preamble", Error, "text from before the first message".into(), step.trained(&(0..first))?))
 }
 
 fn header(step: &Step, text: &str) -> Option<Covered> {

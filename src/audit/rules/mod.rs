@@ -42,3 +42,20 @@ pub(crate) const RULES: [&Rule; 18] = [
     &not_portable::RULE,
     &date_dependent::RULE,
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_the_rules() {
+        const HEADING: &str = "## Rules";
+        let section = |Rule { name, finds, matters, example, fix, .. }: &Rule| {
+            format!("\n### `{name}`\n\n{finds} {matters}\n\n```jinja\n{example}\n```\n\n**Fix.** {fix}\n")
+        };
+        let (before, _) = include_str!("../../../docs/audit.md").split_once(HEADING).unwrap();
+        let note = "<!-- Generated from src/audit/rules/. Run the tests with UPDATE_GENERATED=1 to rewrite it. -->";
+        let rules = RULES.map(section).concat();
+        crate::files::assert_generated("docs/audit.md", &format!("{before}{HEADING}\n\n{note}\n{rules}"));
+    }
+}

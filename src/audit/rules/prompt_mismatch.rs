@@ -1,7 +1,7 @@
 //! `prompt-mismatch`
 
 use crate::audit::conversation::tool_calls;
-use crate::audit::fields::has_reasoning;
+use crate::audit::fields::{Field, Kind, has_reasoning};
 use crate::audit::finding::Severity::{Info, Warning};
 use crate::audit::markup::{parting, quoted};
 use crate::audit::rule::{EVERY_POLICY, Fault, Place, Reads, Rule, no_obstacle};
@@ -31,9 +31,14 @@ fn check(step: &Step) -> Option<Fault> {
     }
     let (at, in_prompt, in_turn) = parting(&prompt.output, text);
     let history = step.unprompted().map_or(0, |earlier| shared_text(&earlier.output, &prompt.output));
+    let last = step.request.messages.len() - 1;
+    let is_shown = |field: &Field| field.message == last && field.kind == Kind::Reasoning && field.place.is_some();
+    let shows_reasoning = step.fields().iter().any(is_shown);
     let (cause, severity, when) = if shared_text(&prompt.output, text) < history {
         ("earlier-text", Warning, "Before the generation prompt")
-    } else if reasons {
+    } else if shows_reasoning && thinking.is_none() && kwargs.is_off_by_default {
+        ("thinking-off", Info, "With thinking off by default, for a reply with reasoning")
+    } else if shows_reasoning {
         ("with-reasoning", Warning, "For a reply with reasoning")
     } else if thinking == Some(true) {
         ("thinking-on", Info, "With thinking on, for a reply with no reasoning")
