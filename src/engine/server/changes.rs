@@ -20,7 +20,7 @@ enum Change {
     },
     NullAsEmpty,
     JoinParts {
-        separator: &'static str,
+        how: Join,
         only_tools: bool,
     },
     WrapStrings {
@@ -40,15 +40,28 @@ enum Gather {
     All,
 }
 
+/// Servers differ in what they put between parts, and in whether an empty part gets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Join {
+    Spaces,
+    Lines,
+    LinesAfterText,
+    LinesOfText,
+}
+
 /// A server makes at most one change of each group, in this order.
 fn groups(api: Api) -> Vec<Vec<Change>> {
     use Change::*;
-    let separator = if api == Api::Sglang { " " } else { "\n" };
+    let joins = match api {
+        Api::Sglang => &[Join::Spaces][..],
+        Api::Vllm => &[Join::Lines, Join::LinesOfText],
+        Api::LlamaCpp => &[Join::Lines, Join::LinesAfterText],
+    };
     let mut groups = vec![
         [Gather::None, Gather::Leading, Gather::All].map(DeveloperAsSystem).into(),
         vec![DropFields { keep_name: true }, DropFields { keep_name: false }],
         vec![NullAsEmpty],
-        vec![JoinParts { separator, only_tools: false }, JoinParts { separator, only_tools: true }],
+        joins.iter().flat_map(|&how| [false, true].map(|only_tools| JoinParts { how, only_tools })).collect(),
         vec![WrapStrings { tools_too: true }, WrapStrings { tools_too: false }],
         vec![ParseArguments],
         vec![DropEmptyTools],
@@ -126,10 +139,10 @@ impl Change {
         let (takes, is_tool) = (support.of(role), role == "tool");
         match (self, &message["content"]) {
             (Self::NullAsEmpty, Value::Null) => message["content"] = "".into(),
-            (Self::JoinParts { separator, only_tools }, parts @ Value::Array(_))
+            (Self::JoinParts { how, only_tools }, parts @ Value::Array(_))
                 if takes.string && (is_tool || !only_tools) =>
             {
-                message["content"] = joined(parts, separator).into();
+                message["content"] = joined(parts, how).into();
             }
             (Self::WrapStrings { tools_too }, Value::String(text))
                 if takes.parts && (tools_too || !is_tool) =>
@@ -157,15 +170,15 @@ impl Change {
     }
 }
 
-fn joined(content: &Value, separator: &str) -> String {
-    match content {
-        Value::Array(parts) => {
-            let texts = parts.iter().filter_map(|part| part["text"].as_str());
-            // Those that join with a newline add one only after some text.
-            texts.skip_while(|text| text.is_empty() && separator == "\n").collect::<Vec<_>>().join(separator)
-        }
-        other => other.as_str().unwrap_or_default().into(),
-    }
+fn joined(content: &Value, how: Join) -> String {
+    let Value::Array(parts) = content else { return content.as_str().unwrap_or_default().into() };
+    let texts = parts.iter().filter_map(|part| part["text"].as_str());
+    let texts: Vec<_> = match how {
+        Join::Spaces | Join::Lines => texts.collect(),
+        Join::LinesAfterText => texts.skip_while(|text| text.is_empty()).collect(),
+        Join::LinesOfText => texts.filter(|text| !text.is_empty()).collect(),
+    };
+    texts.join(if how == Join::Spaces { " " } else { "\n" })
 }
 
 fn fold_developer(messages: &mut Vec<Value>, gather: Gather) {
@@ -181,9 +194,71 @@ fn fold_developer(messages: &mut Vec<Value>, gather: Gather) {
         Gather::All => messages.len(),
     };
     let texts: Vec<_> = (messages.extract_if(..end, |message| message["role"] == "system"))
-        .map(|message| joined(&message["content"], "\n"))
+        .map(|message| joined(&message["content"], Join::Lines))
         .collect();
     if !texts.is_empty() {
         messages.insert(0, json!({"role": "system", "content": texts.join("\n\n")}));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::Renderer;
+
+    /// The explanation for a server that rendered `served` when it was asked for `asked`.
+    fn explained(api: Api, template: &str, asked: Value, served: &str) -> Option<String> {
+        let renderer = Renderer::new(crate::model::tests::tiny().with_template(template));
+        let request = Request::new(asked.as_array().unwrap().clone());
+        let support = renderer.content_support(&request).unwrap();
+        explain(api, &request, template, &support, |changed| {
+            renderer.render(changed).is_ok_and(|ours| ours.text == served)
+        })
+    }
+
+    const PLAIN: &str = "{% for m in messages %}{{ m.role }}:{{ m.content }};{% endfor %}";
+
+    #[test]
+    fn each_server_joins_parts_in_its_own_way() {
+        let parts = ["a", "", "b"].map(text_part);
+        let asked = || json!([{"role": "user", "content": parts}]);
+        let converts = Some("the server converts the content format".to_owned());
+        assert_eq!(explained(Api::Sglang, PLAIN, asked(), "user:a  b;"), converts);
+        assert_eq!(explained(Api::Vllm, PLAIN, asked(), "user:a\nb;"), converts);
+        assert_eq!(explained(Api::LlamaCpp, PLAIN, asked(), "user:a\n\nb;"), converts);
+        assert_eq!(explained(Api::Vllm, PLAIN, asked(), "user:a  b;"), None);
+    }
+
+    #[test]
+    fn a_printed_list_of_parts_is_a_fault() {
+        let printed = Renderer::new(crate::model::tests::tiny().with_template(PLAIN))
+            .render(&Request::new([json!({"role": "user", "content": [text_part("a")]})]))
+            .unwrap();
+        assert_eq!(
+            explained(Api::Vllm, PLAIN, json!([{"role": "user", "content": "a"}]), &printed.text),
+            None
+        );
+    }
+
+    #[test]
+    fn only_the_changes_that_matter_are_named() {
+        let asked = json!([
+            {"role": "system", "content": "a"},
+            {"role": "developer", "content": "b", "name": "unread"},
+            {"role": "assistant", "tool_calls": [{"function": {"arguments": "{\"n\":1}"}}]},
+        ]);
+        let template = format!("{PLAIN}{{{{ messages[-1].tool_calls[0].function.arguments.n }}}}");
+        assert_eq!(
+            explained(Api::Vllm, &template, asked, "system:a\n\nb;assistant:;1").as_deref(),
+            Some("the server folds the developer role into system, and parses tool arguments")
+        );
+    }
+
+    #[test]
+    fn only_llama_cpp_defines_the_thinking_switch() {
+        let ask =
+            |api| explained(api, "{{ enable_thinking }}", json!([{"role": "user", "content": "a"}]), "False");
+        assert_eq!(ask(Api::LlamaCpp).as_deref(), Some("the server defines enable_thinking"));
+        assert_eq!(ask(Api::Vllm), None);
     }
 }

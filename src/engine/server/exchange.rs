@@ -23,7 +23,7 @@ pub(super) struct Route {
 pub(super) struct Served {
     /// It runs a template that comes with a request.
     pub takes_templates: bool,
-    /// It has not got the model's template, so every request brings it.
+    /// It has not got the model's template, so every request brings it, and its special tokens.
     pub sends_template: bool,
     /// It leaves a final assistant turn open, asked or not.
     pub prefills: bool,
@@ -89,6 +89,11 @@ impl Exchange<'_> {
                 request.to_mut().chat_template = Some(template.source().into());
             } else if request.chat_template.is_none() {
                 return Err("the model's template does not compile");
+            }
+        }
+        if self.served.sends_template {
+            for (name, token) in self.subject.model().special_tokens() {
+                request.to_mut().chat_template_kwargs.entry(name).or_insert_with(|| token.clone());
             }
         }
         self.server.api.body(self.route.model.as_deref(), &request)
