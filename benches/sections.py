@@ -14,6 +14,9 @@ from workbench import ROOT, Workbench
 Comparisons = Iterator[Comparison]
 Cells = list[Json | None]
 
+# Its tokenizer loads at once, so a process that uses it spends its time on the images.
+TINY_MODEL = ROOT / "tests/fixtures/models/tiny"
+
 
 @dataclass(frozen=True)
 class Size:
@@ -215,7 +218,7 @@ def diff(bench: Workbench, size: Size) -> Comparisons:
     name = "qwen2_5" if size is SMALL else "gptoss"
     models = bench.model(name), bench.model(f"{name}_training")
     ours = median_run([bench.binary, "diff", *models, "--format", "json"], may_find_faults=True)
-    count = ours.json()["summary"]["conversations"]
+    count = ours.json()["summary"]["requests"]
     writer = bench.writer()
     data = bench.save(
         "data.jsonl", (writer.conversation(1, with_tools=index % 2 == 0) for index in range(count))
@@ -226,18 +229,17 @@ def diff(bench: Workbench, size: Size) -> Comparisons:
 
 
 def images(bench: Workbench, size: Size) -> Comparisons:
-    """`encode` of PNG and JPEG files to safetensors, less its start-up, against the processor's loop."""
-    folder, count = bench.folder / "images", bench.scaled(12)
+    """`encode` of PNG and JPEG files to safetensors, as a whole process, against the processor's loop."""
+    folder, count = bench.folder / "images", bench.scaled(20)
     for family in ("smolvlm2", "qwen2-vl", "gemma3-vision"):
         shutil.rmtree(folder, ignore_errors=True)
-        arguments = ROOT / "cases/models" / family, bench.tokenizer, folder, str(size.image_width), str(count)
+        arguments = ROOT / "cases/models" / family, TINY_MODEL, folder, str(size.image_width), str(count)
         peer: Command = [bench.python, ROOT / "benches/image_peer.py"]
         theirs = run([*peer, *arguments, bench.binary]).json()
         command: Command = [bench.binary, "encode", folder / "data.jsonl", "-m", folder / "model", "-j", "1"]
         ours = median_run([*command, "-o", folder / "rows.jsonl"])
-        start_up = median_run([*command, "-o", folder / "bare.jsonl", "--no-features"])
         work = f"An image {size.image_width} wide, `{family}`"
-        seconds = (ours.cpu - start_up.cpu) / count, theirs["seconds"] / count
+        seconds = ours.cpu / count, theirs["seconds"] / count
         yield Comparison(work, "Transformers' processor", *seconds, theirs["agree"], target=2)
     shutil.rmtree(folder)
 

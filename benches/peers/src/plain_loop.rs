@@ -50,7 +50,9 @@ pub fn encode(model: &str, data: &str, output: Option<&str>) -> Result<()> {
                 let text =
                     template.render(context! { messages, tools, add_generation_prompt, enable_thinking })?;
                 let mut ids = Vec::with_capacity(text.len() / 3);
-                tokenizer.encode_into(&text, &EncodeOptions::no_specials(), &mut ids).map_err(io::Error::other)?;
+                tokenizer
+                    .encode_into(&text, &EncodeOptions::no_specials(), &mut ids)
+                    .map_err(io::Error::other)?;
                 Ok(ids.into_iter().map(|id| u32::from(id).cast_signed()).collect())
             };
             let (prompt, ids) = (ids(turn, true)?, ids(turn + 1, false)?);
@@ -76,7 +78,9 @@ pub fn encode(model: &str, data: &str, output: Option<&str>) -> Result<()> {
 
 fn environment() -> Result<Environment<'static>> {
     let mut environment = Environment::new();
-    environment.set_syntax(minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
+    environment.set_syntax(
+        minijinja::syntax::SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?,
+    );
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
     environment.add_filter("tojson", |value: &Value| {
         let mut json = Vec::new();
@@ -122,7 +126,11 @@ fn create(path: &str) -> Result<SerializedFileWriter<File>> {
 fn write(writer: &mut SerializedFileWriter<File>, rows: &[Row]) -> Result<()> {
     let mut group = writer.next_row_group()?;
     let mut column = group.next_column()?.ok_or("no column")?;
-    column.typed::<Int64Type>().write_batch(&Vec::from_iter(rows.iter().map(|row| row.source)), None, None)?;
+    column.typed::<Int64Type>().write_batch(
+        &Vec::from_iter(rows.iter().map(|row| row.source)),
+        None,
+        None,
+    )?;
     column.close()?;
     list::<Int32Type>(&mut group, rows, |row, at| row.ids[at])?;
     list::<Int32Type>(&mut group, rows, |_, _| 1)?;
