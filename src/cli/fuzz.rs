@@ -4,7 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 use super::engines::{ENGINES, EngineArguments};
 use super::output::{PlainFormat, progress_bar};
@@ -17,6 +17,9 @@ use crate::report::fuzz::{Find, Fuzzed, FuzzedModel};
 use crate::suite::{self, Problems, Suite};
 
 const REQUESTS_PER_MODEL: usize = 1000;
+
+/// The models by name. Those that a pattern matches may be hundreds, so each is loaded in its turn.
+type Targets = IndexMap<String, Option<Model>>;
 
 /// Search for a conversation on which two engines disagree, and shrink it into a case.
 #[derive(clap::Args)]
@@ -80,7 +83,7 @@ pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
         (arguments.engines.open(&arguments.engine)?, arguments.engines.open(&arguments.reference)?);
     let Arguments { seed, tokens, well_formed, .. } = arguments;
     let fuzzer = Fuzzer { engine: engine.as_ref(), reference: reference.as_ref(), seed, tokens, well_formed };
-    let models = arguments.load_models(globals)?;
+    let models = arguments.targets(globals)?;
     let mut fuzzed = Fuzzed::new(&fuzzer);
 
     let started = Instant::now();
@@ -100,37 +103,36 @@ pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
 }
 
 impl Arguments {
-    fn load_models(&self, globals: &Globals) -> Result<Vec<(String, Model)>> {
-        let mut patterns: Vec<_> = self.models.iter().chain(&self.model).map(String::as_str).collect();
-        if patterns.is_empty() {
-            patterns.push("*");
+    fn targets(&self, globals: &Globals) -> Result<Targets> {
+        let mut words: Vec<_> = self.models.iter().chain(&self.model).map(String::as_str).collect();
+        if words.is_empty() {
+            words.push("*");
         }
-        let mut names = IndexSet::new();
-        for pattern in patterns {
-            names.extend(model_names(&globals.root, pattern)?);
-        }
-        if let Some(requests) = self.requests.filter(|requests| requests.get() < names.len()) {
-            return Err(
-                format!("--requests {requests} is too few for {} models to share", names.len()).into()
-            );
-        }
-        let load = |name: String| {
-            let model = globals.model(&name, self.template.as_deref())?;
-            if self.tokens && !model.has_tokenizer() {
-                say("note", &format!("{name} has no tokenizer, so only its text is compared"));
+        let mut targets = Targets::new();
+        for word in words {
+            if word.contains('*') {
+                targets.extend(matching_models(&globals.root, word)?.into_iter().map(|name| (name, None)));
+            } else {
+                targets.insert(word.into(), Some(self.load(globals, word)?));
             }
-            Ok((name, model))
-        };
-        names.into_iter().map(load).collect()
+        }
+        match self.requests {
+            Some(requests) if requests.get() < targets.len() => {
+                Err(format!("--requests {requests} is too few for {} models to share", targets.len()).into())
+            }
+            _ => Ok(targets),
+        }
     }
 
-    fn search(
-        &self,
-        globals: &Globals,
-        fuzzer: &Fuzzer,
-        models: Vec<(String, Model)>,
-        fuzzed: &mut Fuzzed,
-    ) -> Result<()> {
+    fn load(&self, globals: &Globals, name: &str) -> Result<Model> {
+        let model = globals.model(name, self.template.as_deref())?;
+        if self.tokens && !model.has_tokenizer() {
+            say("note", &format!("{name} has no tokenizer, so only its text is compared"));
+        }
+        Ok(model)
+    }
+
+    fn search(&self, globals: &Globals, fuzzer: &Fuzzer, models: Targets, fuzzed: &mut Fuzzed) -> Result<()> {
         let by_default = if self.time.is_some() { usize::MAX } else { REQUESTS_PER_MODEL * models.len() };
         let mut budget = Budget {
             requests: self.requests.map_or(by_default, NonZeroUsize::get),
@@ -146,7 +148,7 @@ impl Arguments {
         };
         let model_count = models.len();
         for (index, (name, model)) in models.into_iter().enumerate() {
-            let subject = Renderer::new(model);
+            let subject = Renderer::new(model.map_or_else(|| bar.suspend(|| self.load(globals, &name)), Ok)?);
             let outcome = fuzzer.search(&subject, budget.share(model_count - index), advance)?;
             budget.spend(&outcome);
             bar.suspend(|| {
@@ -215,11 +217,7 @@ impl Arguments {
     }
 }
 
-/// The project's models that a pattern matches. Without a `*` it is a MODEL, and stands for itself.
-fn model_names(root: &Path, pattern: &str) -> Result<Vec<String>> {
-    if !pattern.contains('*') {
-        return Ok(vec![pattern.into()]);
-    }
+fn matching_models(root: &Path, pattern: &str) -> Result<Vec<String>> {
     let mut problems = Problems::default();
     let listed = Suite::models(root, &mut problems)?;
     let names = problems.or(listed)?.into_iter().map(|entry| entry.name);

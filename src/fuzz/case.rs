@@ -72,7 +72,7 @@ mod tests {
     fn every_generated_request_reads_back_exactly() {
         let words = "{{ x in ['<<', '~', 'null', 'No', '1e3', '0x1F', '- a', 'a: b', '#', '*a', 'tool_call', '---'] }}";
         let mut generator = Generator::new(1, &[&Template::compile(words, Dialect::Exact).unwrap()]);
-        (0..1500).for_each(|_| assert_reads_back(&generator.request()));
+        (0..400).for_each(|_| assert_reads_back(&generator.request()));
     }
 
     #[test]

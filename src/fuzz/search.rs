@@ -14,6 +14,9 @@ use crate::render::Renderer;
 const QUICK_BATCH: Duration = Duration::from_millis(250);
 const LARGEST_BATCH: usize = 256;
 
+/// With less time than this, a model would do little but load.
+const LEAST_SHARE: Duration = Duration::from_secs(2);
+
 /// After this long, shrinking settles for what it has.
 const LONGEST_SHRINK: Duration = Duration::from_secs(20);
 
@@ -41,7 +44,7 @@ impl Budget {
     pub fn share(self, models: usize) -> Self {
         let now = Instant::now();
         let deadline =
-            self.deadline.map(|end| now + end.saturating_duration_since(now).div_f64(models as f64));
+            self.deadline.map(|end| end.min(now + LEAST_SHARE.max((end - now).div_f64(models as f64))));
         Self { requests: self.requests.div_ceil(models), deadline, ..self }
     }
 
@@ -113,14 +116,14 @@ impl Fuzzer<'_> {
     }
 
     fn shrunk(&self, subject: &Renderer, mut smallest: Disagreement) -> Disagreement {
-        let (sort, started) = (sort_of(&smallest), Instant::now());
+        let (symptoms, started) = (symptoms_of(&smallest), Instant::now());
         shrink(smallest.request.clone(), |candidate| {
             if started.elapsed() > LONGEST_SHRINK {
                 return false;
             }
             // If an engine breaks down now, what has been found is still worth reporting.
             match self.judge(subject, [candidate.clone()]).ok().and_then(|mut verdicts| verdicts.pop()) {
-                Some(Verdict::Disagreed(found)) if sort_of(&found) == sort => {
+                Some(Verdict::Disagreed(found)) if symptoms_of(&found) == symptoms => {
                     smallest = *found;
                     true
                 }
@@ -187,7 +190,17 @@ impl Fuzzer<'_> {
     }
 }
 
-/// The layer that differs, and which side fails. Shrinking keeps to it, so as not to slide to another fault.
+/// The layer that differs, and which side fails.
 fn sort_of(found: &Disagreement) -> impl Eq + std::hash::Hash + use<> {
     (found.kind, discriminant(&found.expected), discriminant(&found.actual))
+}
+
+/// What shrinking keeps to, so as not to slide to another fault: the sort, and how each error starts.
+/// The rest of a message, and its numbers, may change with the request.
+fn symptoms_of(found: &Disagreement) -> impl Eq + use<> {
+    let opening = |response: &Response| match response {
+        Response::Error(failure) => failure.message.chars().filter(|c| c.is_alphabetic()).take(40).collect(),
+        _ => String::new(),
+    };
+    (sort_of(found), opening(&found.expected), opening(&found.actual))
 }

@@ -9,9 +9,6 @@ use crate::suite::PINNED_CLOCK;
 /// Stands for any text that does not matter.
 const ANY_TEXT: &str = "x";
 
-/// Their values tell a reader what a message or a part is, so they stay whole.
-const LABELS: [&str; 2] = ["role", "type"];
-
 /// One way to make a request simpler.
 enum Step {
     Remove(Vec<Place>),
@@ -20,8 +17,8 @@ enum Step {
 
 /// The simplest form of `request` that still `shows_fault`: no one step makes it simpler.
 ///
-/// Messages keep their `role`, and their `content` if only as a stub, so that the result still reads as
-/// a conversation and does not slide into a fault that only broken input has.
+/// The fields that every client sends stay, if only as stubs, so that the result still reads as a
+/// conversation and does not slide into a fault that only broken input has.
 pub(crate) fn shrink(mut request: Request, mut shows_fault: impl FnMut(&Request) -> bool) -> Request {
     let mut tree = Tree::of(&request);
     let mut steps = steps_for(&tree);
@@ -65,8 +62,7 @@ fn steps_for(tree: &Tree) -> Vec<Step> {
         }
     }
     for (place, value) in tree.values() {
-        let in_message = place.parent.strip_prefix("/messages/").is_some_and(|rest| !rest.contains('/'));
-        if !(in_message && matches!(place.key.as_str(), "role" | "content")) {
+        if !is_frame(&place) {
             steps.push(Step::Remove(vec![place.clone()]));
         }
         if let Value::Array(items) = value {
@@ -74,25 +70,36 @@ fn steps_for(tree: &Tree) -> Vec<Step> {
             let at = |index: usize| Place { parent: place.pointer(), key: index.to_string() };
             steps.extend((1..items.len()).map(|index| Step::Remove(vec![at(index), at(index - 1)])));
         }
-        if !(value.is_string() && LABELS.contains(&place.key.as_str())) {
-            steps.extend(simpler_values(value).into_iter().map(|value| Step::Replace(place.clone(), value)));
-        }
+        steps.extend(
+            simpler_values(&place.key, value).into_iter().map(|value| Step::Replace(place.clone(), value)),
+        );
     }
     steps
 }
 
-fn simpler_values(value: &Value) -> Vec<Value> {
-    let is_container = |value: &&Value| value.is_array() || value.is_object();
+/// Whether this is a field that every client sends.
+fn is_frame(place: &Place) -> bool {
+    let path: Vec<_> = place.parent.split('/').skip(1).collect();
+    let frame: &[&str] = match path[..] {
+        ["messages", _] => &["role", "content"],
+        ["messages", _, "content", _] => &["type", "text"],
+        ["tools", _] | ["messages", _, "tool_calls", _] => &["type", "function"],
+        ["tools", _, "function"] | ["messages", _, "tool_calls", _, "function"] => &["name", "arguments"],
+        _ => &[],
+    };
+    frame.contains(&place.key.as_str())
+}
+
+fn simpler_values(key: &str, value: &Value) -> Vec<Value> {
     match value {
+        // These tell a reader what a message or a part is.
+        Value::String(_) if matches!(key, "role" | "type") => Vec::new(),
         Value::String(text) if text.is_empty() || text == ANY_TEXT => Vec::new(),
         Value::String(text) => {
             [ANY_TEXT.into()].into_iter().chain(shorter_texts(text)).map(Value::String).collect()
         }
+        _ if key == "content" => vec![json!(ANY_TEXT)],
         Value::Number(_) if value != 1 => vec![json!(1)],
-        Value::Array(items) => {
-            [json!(ANY_TEXT)].into_iter().chain(items.iter().filter(is_container).cloned()).collect()
-        }
-        Value::Object(_) => vec![json!(ANY_TEXT)],
         _ => Vec::new(),
     }
 }
