@@ -234,16 +234,13 @@ cases:
 
   # Big integers
   - name: big-int-print
-    chat_template: "{{ big }}"
-    chat_template_kwargs: {big: 1000000000000000000000000000000000000000001}
+    chat_template: "{% set big = 1000000000000000000000000000000000000000001 %}{{ big }}"
     messages: *hi
   - name: big-int-tojson
-    chat_template: "{{ {'x': big}|tojson }}"
-    chat_template_kwargs: {big: 1000000000000000000000000000000000000000001}
+    chat_template: "{% set big = 1000000000000000000000000000000000000000001 %}{{ {'x': big}|tojson }}"
     messages: *hi
   - name: big-int-add
-    chat_template: "{{ big + 1 }}"
-    chat_template_kwargs: {big: 1000000000000000000000000000000000000000001}
+    chat_template: "{% set big = 1000000000000000000000000000000000000000001 %}{{ big + 1 }}"
     messages: *hi
   - name: big-int-pow
     chat_template: "{{ 2 ** 200 }}"

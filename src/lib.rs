@@ -1,5 +1,4 @@
-//! Renders LLM chat templates exactly as Transformers does, or refuses loudly.
-
+#![doc = include_str!("../docs/library.md")]
 // Without the binary, the parts that only its commands use are left idle.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 

@@ -30,6 +30,7 @@ use self::stand_in::StandIn;
 use self::templates::{Origin, Templates};
 use self::tokenizer::Settings;
 pub(crate) use self::tokenizer::{AddedToken, Encoding, Piece, Tokenizer};
+#[cfg(test)]
 pub(crate) use self::trl::trl_templates;
 
 /// A chat template with its special tokens and, loaded on first use, its tokenizer.

@@ -15,6 +15,7 @@ const INSTALLERS: [&[&str]; 3] = [
 ];
 
 /// The names of the templates in this version of TRL, sorted.
+#[cfg(test)]
 pub(crate) fn trl_templates(version: &str) -> Result<Vec<String>, ModelError> {
     names(&fetch(version)?)
 }

@@ -173,3 +173,17 @@ pub(super) fn with_entry(file: &Path, text: &str, entry: &ModelEntry) -> Result<
     );
     Err(Place::new(file, 1).problem(by_hand))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn our_list_has_every_template_that_trl_ships() {
+        let models =
+            crate::suite::Suite::models(Path::new(env!("CARGO_MANIFEST_DIR")), &mut Problems::default());
+        let mut listed: Vec<_> = models.unwrap().into_iter().filter_map(|model| model.spec.trl).collect();
+        listed.sort();
+        assert_eq!(listed, crate::model::trl_templates(reference::pinned_version("trl")).unwrap());
+    }
+}

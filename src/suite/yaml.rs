@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 use serde_saphyr::{Options, RenderOptions, SnippetMode, Spanned, UserMessageFormatter};
 
 use super::problem::suggestion;
@@ -17,11 +18,32 @@ use super::{Place, Problem, Problems};
 pub(super) const VERSION: u32 = 1;
 
 pub(crate) fn parse<T: DeserializeOwned>(file: &Path, text: &str) -> Result<T, Problem> {
-    serde_saphyr::from_str_with_options(text, options()).map_err(|error| {
+    let value = serde_saphyr::from_str_with_options(text, options()).map_err(|error| {
         let mut style = RenderOptions::new(&UserMessageFormatter);
         style.snippets = SnippetMode::Off;
         let line = error.location().map_or(1, |location| location.line() as usize);
         Place::new(file, line).problem(error.render_with_options(style))
+    })?;
+    match line_of_huge_integer(text) {
+        Some(line) => Err(Place::new(file, line)
+            .problem("YAML holds integers of at most 128 bits; use JSON, or quote it if it is text")),
+        None => Ok(value),
+    }
+}
+
+/// The YAML library would silently round such an integer to a float.
+fn line_of_huge_integer(text: &str) -> Option<usize> {
+    const DIGITS_IN_128_BITS: usize = 39;
+    text.split(|c: char| !c.is_ascii_digit()).find(|digits| digits.len() >= DIGITS_IN_128_BITS)?;
+    Parser::new_from_str(text).map_while(Result::ok).find_map(|(event, span)| {
+        let Event::Scalar { value: scalar, style: ScalarStyle::Plain { .. }, .. } = event else {
+            return None;
+        };
+        let digits = scalar.trim_start_matches(['-', '+']);
+        let is_integer =
+            digits.len() >= DIGITS_IN_128_BITS && digits.bytes().all(|byte| byte.is_ascii_digit());
+        (is_integer && scalar.parse::<i128>().is_err() && scalar.parse::<u128>().is_err())
+            .then(|| span.start.line())
     })
 }
 

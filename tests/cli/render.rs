@@ -43,6 +43,9 @@ fn tokens_show_what_is_trained() {
 fn bad_input_names_its_place_and_cause() {
     render(&[], "[\n{\"role\": NaN}]").exits(2).complains("stdin:2: not valid JSON");
     render(&[], "{messages: [], add_generation_promt: true}").exits(2).complains("`add_generation_promt`");
+    render(&[], format!("- role: user\n  content: {}", "9".repeat(40)))
+        .exits(2)
+        .complains("stdin:2: YAML holds");
     render(&[], "").exits(2).complains("expected a list of messages");
 }
 
