@@ -50,9 +50,8 @@ def one_row(row: Json) -> Any:
 
 def toy_setting(config: Any, row: Json, **options: Any) -> Json:
     words = tokenizers.Tokenizer(tokenizers.models.WordLevel({".": 0, "a": 1}, unk_token="a"))
-    tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=words, eos_token=".", chat_template=TOY_TEMPLATE
-    )
+    wrap: Any = transformers.PreTrainedTokenizerFast
+    tokenizer = wrap(tokenizer_object=words, eos_token=".", chat_template=TOY_TEMPLATE)
     arguments = config(
         output_dir=tempfile.gettempdir(),
         use_cpu=True,

@@ -72,11 +72,12 @@ fn row_answer(renderer: &Renderer, query: &Query) -> Result<Answer, Error> {
     let options = RowOptions {
         labels,
         escape: escape(renderer, query, labels == LabelPolicy::Assistant)?,
-        generation: false,
+
         allow: Vec::from_iter(Cause::ALLOWABLE.iter().copied().filter(|cause| match cause {
             Cause::NothingSupervised => labels != LabelPolicy::Assistant,
             cause => *cause != Cause::MediaDropped,
         })),
+        generation: false,
     };
     let no_row =
         || Error::Request("the last message is not an assistant turn, so it cannot be labelled".into());

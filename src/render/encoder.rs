@@ -73,8 +73,15 @@ impl<'c> Encoder<'c> {
 
     /// Takes over the ids of `earlier` for as far as its text is the same.
     pub fn encode(&self, view: View, earlier: Option<&Encoded>) -> Result<Encoded, Error> {
-        let earlier =
-            earlier.map(|it| Earlier { text: &it.rendered.text, ids: &it.input_ids, pieces: &it.pieces });
+        let longest =
+            || self.tokenizer.added_tokens().iter().map(|token| token.text.len()).max().unwrap_or_default();
+        let longest_token = *self.conversation.renderer.longest_token.get_or_init(longest);
+        let earlier = earlier.map(|it| Earlier {
+            text: &it.rendered.text,
+            ids: &it.input_ids,
+            pieces: &it.pieces,
+            longest_token,
+        });
         self.run(view, false, earlier)
     }
 

@@ -42,7 +42,6 @@ pub(crate) use encoder::Treatment;
 pub use error::Error;
 pub(crate) use loss::Loss;
 pub(crate) use media::Attached;
-pub(crate) use prefix::PromptFit;
 pub use prefix::{PrefixError, PrefixErrorKind};
 pub use renderer::{Rendered, Renderer};
 pub use row::{IGNORE_INDEX, Row, RowOptions, Supervised};

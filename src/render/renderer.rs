@@ -21,6 +21,8 @@ pub struct Renderer {
     pub(super) formats: ContentFormats,
     pub(super) processor: Processor,
     pub(super) special_tokens: Result<Vec<(String, Value)>, TemplateError>,
+    /// The bytes in the tokenizer's longest added token.
+    pub(super) longest_token: OnceLock<usize>,
     model_escape: OnceLock<Result<Escape, ModelError>>,
 }
 
@@ -76,6 +78,7 @@ impl Renderer {
             special_tokens: special_tokens
                 .map(|(name, token)| Ok((name.clone(), Value::from_json(token)?)))
                 .collect(),
+            longest_token: OnceLock::new(),
             model_escape: OnceLock::new(),
             model,
         }

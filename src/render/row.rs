@@ -57,6 +57,18 @@ pub struct Supervised {
 }
 
 impl Row {
+    pub(super) fn new(Labelled { encoded, mut supervised }: Labelled, with_text: bool) -> Self {
+        supervised.retain(|run| !run.tokens.is_empty());
+        Self {
+            text: if with_text { encoded.rendered.text } else { String::new() },
+            input_ids: encoded.input_ids,
+            supervised,
+            escapes: encoded.escapes,
+            media: encoded.media.filter(|media| !media.is_empty()),
+            ..Self::default()
+        }
+    }
+
     /// All ones: a row is never padded.
     pub fn attention_mask(&self) -> Vec<u8> {
         vec![1; self.input_ids.len()]
@@ -122,18 +134,5 @@ impl Row {
         self.input_ids.extend(rejected.input_ids);
         self.escapes += rejected.escapes;
         Self { rejected_start: Some(start), ..self }
-    }
-}
-
-impl From<Labelled> for Row {
-    fn from(Labelled { encoded, supervised }: Labelled) -> Self {
-        Self {
-            text: encoded.rendered.text,
-            input_ids: encoded.input_ids,
-            supervised,
-            escapes: encoded.escapes,
-            media: encoded.media.filter(|media| !media.is_empty()),
-            ..Self::default()
-        }
     }
 }

@@ -16,18 +16,17 @@ pub(super) fn encode(
     with_offsets: bool,
 ) -> Result<Encoding, Error> {
     let pieces = Pieces { tokenizer, text, newline: tokenizer.encode("\n")?, with_offsets };
-    let (mut encodings, mut done) = (Vec::new(), 0);
-    for token in escaped {
-        encodings.push(pieces.encode(done..token.start, false)?);
-        encodings.extend(pieces.spell_out(token.clone())?);
-        done = token.end;
-    }
-    encodings.push(pieces.encode(done..text.len(), false)?);
-    let mut whole = Encoding::default();
-    for Encoding { ids, offsets } in encodings {
+    let (mut whole, mut done) = (Encoding::default(), 0);
+    let mut append = |Encoding { ids, offsets }| {
         whole.ids.extend(ids);
         whole.offsets.extend(offsets);
+    };
+    for token in escaped {
+        append(pieces.encode(done..token.start, false)?);
+        pieces.spell_out(token.clone())?.into_iter().for_each(&mut append);
+        done = token.end;
     }
+    append(pieces.encode(done..text.len(), false)?);
     Ok(whole)
 }
 

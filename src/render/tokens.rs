@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::{Error, mask, spelling};
 use crate::model::{Piece, Tokenizer};
 
-#[derive(Clone, Debug, Default)]
+/// Enough for a question and its answer.
+const USUAL_NEW_PIECES: usize = 24;
+
 pub(super) struct Tokens {
     pub ids: Vec<u32>,
     /// For each span, the tokens that overlap it.
@@ -15,11 +17,13 @@ pub(super) struct Tokens {
 }
 
 /// A text that has been tokenized.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Earlier<'t> {
     pub text: &'t str,
     pub ids: &'t [u32],
     pub pieces: &'t [(Piece, usize)],
+    /// The bytes in the tokenizer's longest added token.
+    pub longest_token: usize,
 }
 
 /// `escaped` are the control tokens to encode as text, and `spans` the ranges to find the tokens of.
@@ -35,15 +39,29 @@ pub(super) fn tokenize(
         let spanned = mask::overlapping(&encoding.offsets, spans);
         return Ok(Tokens { ids: encoding.ids, spanned, pieces: Vec::new() });
     }
-    let mut tokens = Tokens { ids: Vec::with_capacity(text.len() / 3), ..Tokens::default() };
-    let mut pieces = tokenizer.pieces(text, &[]).peekable();
-    if let Some(earlier) = earlier.filter(|_| spans.is_empty()) {
-        let shared = shared_length(earlier.text.as_bytes(), text.as_bytes());
-        let is_known =
-            |(known, _): &&(Piece, usize)| known.range.end <= shared && pieces.next_if_eq(known).is_some();
-        tokens.pieces.extend(earlier.pieces.iter().take_while(is_known).cloned());
-        tokens.ids.extend_from_slice(&earlier.ids[..tokens.pieces.last().map_or(0, |(_, ids)| *ids)]);
+    let earlier = earlier.filter(|_| spans.is_empty()).unwrap_or_default();
+    let shared = shared_length(earlier.text.as_bytes(), text.as_bytes());
+    // An added token that is far enough from the first change is cut out of both texts alike.
+    let is_settled = |(piece, _): &(Piece, usize)| {
+        piece.token.is_some() && piece.range.end + earlier.longest_token < shared
+    };
+    let settled = earlier.pieces.iter().rposition(is_settled);
+    let (mut known, start) = settled.map_or((0, 0), |index| (index, earlier.pieces[index].0.range.start));
+    let in_text = |piece: Piece| Piece { range: start + piece.range.start..start + piece.range.end, ..piece };
+    let mut pieces = tokenizer.pieces(&text[start..], &[]).map(in_text).peekable();
+    while (earlier.pieces.get(known))
+        .is_some_and(|(piece, _)| piece.range.end <= shared && pieces.next_if_eq(piece).is_some())
+    {
+        known += 1;
     }
+
+    let mut tokens = Tokens {
+        ids: Vec::with_capacity(text.len() / 3),
+        spanned: Vec::new(),
+        pieces: Vec::with_capacity(known + USUAL_NEW_PIECES),
+    };
+    tokens.pieces.extend_from_slice(&earlier.pieces[..known]);
+    tokens.ids.extend_from_slice(&earlier.ids[..tokens.pieces.last().map_or(0, |(_, ids)| *ids)]);
     let mut offsets = (!spans.is_empty()).then(|| Vec::with_capacity(tokens.ids.capacity()));
     for piece in pieces {
         tokenizer.encode_piece(text, &piece, &[], &mut tokens.ids, offsets.as_mut())?;

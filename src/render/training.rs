@@ -18,6 +18,7 @@ struct Side<'s> {
     completion_start: Option<usize>,
     /// A side of a pair gives just one sequence.
     is_paired: bool,
+    with_text: bool,
 }
 
 impl Renderer {
@@ -26,6 +27,15 @@ impl Renderer {
     /// It fails rather than give a row that has lost some of the sample, or whose labels may be wrong.
     /// The request's `add_generation_prompt` is not read, and an empty list of tools counts as none.
     pub fn rows(&self, sample: &Sample, options: &RowOptions) -> Result<Vec<Row>, Error> {
+        self.make_rows(sample, options, true)
+    }
+
+    /// The same with [`Row::text`] left empty, which halves the memory of a long conversation's rows.
+    pub(crate) fn rows_without_text(&self, sample: &Sample, options: &RowOptions) -> Result<Vec<Row>, Error> {
+        self.make_rows(sample, options, false)
+    }
+
+    fn make_rows(&self, sample: &Sample, options: &RowOptions, with_text: bool) -> Result<Vec<Row>, Error> {
         let mut request = Cow::Borrowed(&sample.request);
         if request.tools.as_ref().is_some_and(Vec::is_empty) {
             request.to_mut().tools = None;
@@ -33,18 +43,17 @@ impl Renderer {
         if !options.generation && !request.continue_final_message.is_off() {
             return Err(continuation::refusal("only a finished turn can be trained"));
         }
+        let Sample { weights, completion_start, .. } = sample;
+        let side = Side {
+            request: &request,
+            weights,
+            completion_start: *completion_start,
+            is_paired: false,
+            with_text,
+        };
         let mut rows = match &sample.rejected {
-            Some(rejected) => vec![self.pair(&request, rejected, sample, options)?],
-            None => {
-                let Sample { weights, completion_start, .. } = sample;
-                let side = Side {
-                    request: &request,
-                    weights,
-                    completion_start: *completion_start,
-                    is_paired: false,
-                };
-                self.label(&side, sample, options)?.into_iter().map(Row::from).collect()
-            }
+            Some(rejected) => vec![self.pair(&side, rejected, sample, options)?],
+            None => self.label(&side, sample, options)?,
         };
         rows.iter_mut().for_each(|row| row.extra_info.clone_from(&sample.extra_info));
         Ok(rows)
@@ -52,23 +61,23 @@ impl Renderer {
 
     fn pair(
         &self,
-        chosen: &Request,
+        chosen: &Side<'_>,
         rejected: &[Json],
         sample: &Sample,
         options: &RowOptions,
     ) -> Result<Row, Error> {
-        let mut other = chosen.clone();
+        let mut other = chosen.request.clone();
         other.messages = rejected.to_vec();
         // As in TRL, the prompt is what the two sides have in common.
-        let shortest = chosen.messages.len().min(rejected.len());
-        let common = shared_length(&chosen.messages, rejected).min(shortest.saturating_sub(1));
+        let shortest = chosen.request.messages.len().min(rejected.len());
+        let common = shared_length(&chosen.request.messages, rejected).min(shortest.saturating_sub(1));
         let completion_start = sample.completion_start.or(Some(common));
         let label = |request, weights| {
-            let side = Side { request, weights, completion_start, is_paired: true };
+            let side = Side { request, weights, completion_start, is_paired: true, ..*chosen };
             self.label(&side, sample, options)?.pop().ok_or_else(nothing_supervised)
         };
         let mut sides = [
-            label(chosen, &sample.weights)?,
+            label(chosen.request, chosen.weights)?,
             label(&other, &sample.rejected_weights).map_err(on_rejected_side)?,
         ];
         if options.labels == LabelPolicy::Completion {
@@ -78,11 +87,11 @@ impl Renderer {
                 run.tokens.start = cut.unwrap_or_default();
             }
         }
-        let [chosen, rejected] = sides.map(Row::from);
+        let [chosen, rejected] = sides;
         Ok(chosen.paired_with(rejected))
     }
 
-    fn label(&self, side: &Side<'_>, sample: &Sample, options: &RowOptions) -> Result<Vec<Labelled>, Error> {
+    fn label(&self, side: &Side<'_>, sample: &Sample, options: &RowOptions) -> Result<Vec<Row>, Error> {
         let is_dropped = |result: &Result<_, Error>| {
             result.as_ref().is_err_and(|error| error.cause() == Cause::MediaDropped)
         };
@@ -107,7 +116,7 @@ impl Renderer {
         side: &Side<'_>,
         sample: &Sample,
         options: &RowOptions,
-    ) -> Result<Vec<Labelled>, Error> {
+    ) -> Result<Vec<Row>, Error> {
         vetting::check(&side.request.messages, &options.allow)?;
         let treatment = Treatment {
             escape: options.escape,
@@ -119,35 +128,36 @@ impl Renderer {
         }
         let conversation = Conversation::treated(self, side.request, treatment)?;
         let mut labeller = Labeller::new(&conversation, side.weights, treatment, &options.allow)?;
+        let row = |labelled| Row::new(labelled, side.with_text);
         if options.generation {
-            return Ok(vec![labeller.prompt()?]);
+            return Ok(vec![row(labeller.prompt()?)]);
         }
 
         let (turns, length) = (labeller.turns(), conversation.messages.len());
-        let mut labelled: Vec<Labelled> = Vec::new();
+        let mut rows = Vec::new();
+        let mut last: Option<Labelled> = None;
         match (options.labels, side.completion_start, turns.last()) {
             (LabelPolicy::PerTurn, ..) => {
                 let skipped = if side.is_paired { turns.len().saturating_sub(1) } else { 0 };
                 for &turn in &turns[skipped..] {
-                    labelled.push(labeller.turn(turn, labelled.last().map(|earlier| &earlier.encoded))?);
+                    let next = labeller.turn(turn, last.as_ref().map(|earlier| &earlier.encoded))?;
+                    rows.extend(last.replace(next).map(row));
                 }
             }
-            (LabelPolicy::Assistant, ..) => labelled.push(labeller.assistant_turns()?),
+            (LabelPolicy::Assistant, ..) => last = Some(labeller.assistant_turns()?),
             (LabelPolicy::Completion, Some(start), _) => {
-                labelled.push(labeller.completion(start.min(length), length)?)
+                last = Some(labeller.completion(start.min(length), length)?)
             }
-            (LabelPolicy::Completion, None, Some(&last)) => {
-                labelled.push(labeller.completion(last, last + 1)?)
-            }
+            (LabelPolicy::Completion, None, Some(&turn)) => last = Some(labeller.completion(turn, turn + 1)?),
             (LabelPolicy::Completion, None, None) => {}
         }
+        rows.extend(last.map(row));
 
-        labelled.iter_mut().for_each(|one| one.supervised.retain(|run| !run.tokens.is_empty()));
-        let is_idle = labelled.is_empty() || labelled.iter().any(|one| one.supervised.is_empty());
+        let is_idle = rows.is_empty() || rows.iter().any(|row| row.supervised.is_empty());
         if is_idle && !options.allow.contains(&Cause::NothingSupervised) {
             return Err(nothing_supervised());
         }
-        Ok(labelled)
+        Ok(rows)
     }
 }
 
