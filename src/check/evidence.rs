@@ -172,8 +172,7 @@ fn describe_features(answer: &Answer) -> Option<String> {
 
 /// Quotes the first change, word by word.
 fn describe_texts(expected: &str, actual: &str) -> String {
-    let [expected, actual] = [expected, actual]
-        .map(|text| text.split_inclusive(|c: char| !c.is_alphanumeric()).collect::<Vec<_>>());
+    let [expected, actual] = [expected, actual].map(words);
     let shared = expected.iter().zip(&actual).take_while(|(a, b)| a == b).count();
     // A short look ahead finds where the two meet again, however long they are.
     let [expected, actual] = [&expected, &actual].map(|words| &words[shared..words.len().min(shared + 60)]);
@@ -187,6 +186,17 @@ fn describe_texts(expected: &str, actual: &str) -> String {
         (lost, gained) if lost.is_empty() => format!("{gained:?} is extra"),
         (lost, gained) => format!("{lost:?} became {gained:?}"),
     }
+}
+
+/// Runs of letters and digits, and each other character alone.
+fn words(mut text: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let end = text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()).max(first.len_utf8());
+        words.push(&text[..end]);
+        text = &text[end..];
+    }
+    words
 }
 
 /// The bytes that pin both sides of a difference, and are the same on every machine.

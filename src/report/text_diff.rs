@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anstyle::Style;
 use serde::Serialize;
-use similar::{ChangeTag, TextDiff};
+use similar::{ChangeTag, InlineChangeMode, InlineChangeOptions, TextDiff};
 
 use super::style::{ADDED, FAINT, REMOVED};
 use crate::chat::is_invisible;
@@ -27,13 +27,18 @@ pub(super) struct Line {
 
 pub(super) fn lines(old: &str, new: &str) -> Vec<Line> {
     let diff = TextDiff::configure().timeout(PATIENCE).diff_lines(old, new);
+    // Words would not do: markup has few spaces, so a whole tag would be marked for one character.
+    let mut inline = InlineChangeOptions::default();
+    inline.mode(InlineChangeMode::Chars).semantic_cleanup(true);
     let fold = || Line { sign: '…', runs: Vec::new() };
     let mut lines = Vec::new();
     for hunk in diff.grouped_ops(CONTEXT_LINES) {
         if hunk.first().is_some_and(|first| first.old_range().start > 0) {
             lines.push(fold());
         }
-        for change in hunk.iter().flat_map(|operation| diff.iter_inline_changes(operation)) {
+        for change in
+            hunk.iter().flat_map(|operation| diff.iter_inline_changes_with_options(operation, inline))
+        {
             if lines.len() >= MOST_LINES {
                 lines.push(fold());
                 return lines;

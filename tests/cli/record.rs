@@ -19,7 +19,7 @@ fn a_dry_run_shows_what_changed_and_writes_nothing() {
     let spoilt = project.read(GOLDENS);
     let changes = &project.run(&["record", "--check", "--format", "json"]).exits(1).json()["changes"];
     assert_eq!(changes[0]["trial"], "tiny/chat/answer");
-    assert_eq!(changes[0]["cause"], r#""so " became "very ""#);
+    assert_eq!(changes[0]["cause"], r#""so" became "very""#);
     assert_eq!(project.read(GOLDENS), spoilt);
 }
 

@@ -128,7 +128,9 @@ function gridCell(cell) {
 }
 
 function showGrid() {
-  const columns = unique(data.cells.map((cell) => cell.column));
+  // Topics that few models have go last.
+  const byColumn = [...Map.groupBy(data.cells, (cell) => cell.column)];
+  const columns = byColumn.sort(([, a], [, b]) => b.length - a.length).map(([column]) => column);
   const rows = Map.groupBy(data.cells, (cell) => cell.row);
   const errors = (cells) => cells.reduce((sum, cell) => sum + (cell.counts.error ?? 0), 0);
   const body = [...rows]
