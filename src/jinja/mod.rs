@@ -1,11 +1,25 @@
-//! Transformers' Jinja dialect, on MiniJinja.
+//! Transformers' Jinja dialect, on MiniJinja's parser and virtual machine.
+//!
+//! A source passes through [`syntax`] to MiniJinja's parser, and through [`lower`] to instructions for
+//! its machine. Those call the [`runtime`], which rests on [`builtins`] and on [`python`]'s values.
+//! All of them pay the [`budget`].
 
+mod budget;
+mod builtins;
 mod coverage;
 mod error;
+mod exact;
+mod lower;
+mod program;
+mod python;
+mod runtime;
 #[cfg(feature = "harness")]
 mod stock;
+mod syntax;
 mod template;
+mod value;
 
 pub(crate) use coverage::{Branch, Coverage};
 pub use error::{TemplateError, TemplateErrorKind};
-pub(crate) use template::{Context, Dialect, Output, Template, Value};
+pub(crate) use template::{Context, Dialect, Output, Template};
+pub(crate) use value::Value;
