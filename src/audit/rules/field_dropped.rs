@@ -42,6 +42,7 @@ fn describe(step: &Step, loss: &Loss) -> Option<Fault> {
     let message = request.messages.get(index)?;
     let parts = message["content"].as_array().map_or(0, Vec::len);
     let in_parts = parts > 1 || (parts == 1 && !support.needs_parts());
+    let is_kept_call = |field: &Field| field.message == index && field.kind == Kind::Argument && field.place.is_some();
     let for_everyone = if step.is_plain() { Error } else { Warning };
     let (cause, severity, what) = match (loss.cause, role(message)) {
         (Cause::ToolsDropped, _) => ("tools", Warning, "A tool's definition"),
@@ -52,7 +53,7 @@ fn describe(step: &Step, loss: &Loss) -> Option<Fault> {
         }
         (Cause::ReasoningDropped, _) => ("reasoning", Info, "Reasoning"),
         (Cause::ToolCallDropped, _)
-            if support.tool_calls == Handling::Yes && tool_calls(message).len() > 1 =>
+            if tool_calls(message).len() > 1 && step.fields().iter().any(is_kept_call) =>
         {
             ("parallel-call", Warning, "One of several tool calls")
         }

@@ -4,7 +4,7 @@ use crate::audit::conversation::{is_reply, prefix, reply, user};
 use crate::audit::finding::Severity::{Error, Info, Warning};
 use crate::audit::markup::quoted;
 use crate::audit::rule::{EVERY_POLICY, Fault, Place, Reads, Rule, no_obstacle};
-use crate::audit::step::Step;
+use crate::audit::step::{Step, Turn};
 
 pub(super) const RULE: Rule = Rule {
     name: "generation-prompt-ignored",
@@ -42,7 +42,7 @@ fn check(step: &Step) -> Option<Fault> {
 
     let flipped = same_either_way()?;
     let answered = step.continued(reply());
-    let header = answered.turns().find(|turn| turn.message == count)?.header;
+    let Turn { header, tail, .. } = answered.turns().find(|turn| turn.message == count)?;
     if framing.opens_reply(&answered.text()?[header]) && !framing.opens_reply(&text[words_end..]) {
         let message = "The assistant's header is not written even with add_generation_prompt on";
         return Some(Fault::new("never", severity, message).beside(flipped).spoiling(EVERY_POLICY));
@@ -51,5 +51,6 @@ fn check(step: &Step) -> Option<Fault> {
     let message =
         "add_generation_prompt changes nothing: what opens the reply is written after every question";
     let is_first_question = !request.messages.iter().any(is_reply);
-    is_first_question.then(|| Fault::new("not-needed", Info, message).beside(flipped))
+    let is_always_written = framing.opens_reply(&answered.text()?[tail]);
+    (is_first_question && !is_always_written).then(|| Fault::new("not-needed", Info, message).beside(flipped))
 }
