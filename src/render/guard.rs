@@ -19,12 +19,12 @@ const INSIDE: usize = 0;
 const BEFORE: usize = 1;
 const AFTER: usize = 2;
 
-/// How a whole token in the data is marked, if the template may be looking for it.
+/// How a whole token in the data is marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Marking {
-    /// On both sides, so that the template still finds it.
+    /// On both sides, so that a template that looks for it still finds it.
     Around,
-    /// In its middle, as other tokens are, where nothing can part the mark from it.
+    /// In its middle, where nothing can part the mark from it.
     Inside,
 }
 
@@ -141,7 +141,7 @@ impl Guard {
             };
             done = token.end();
             let middle = text.floor_char_boundary(token.start().midpoint(done)).max(first.end());
-            if middle == done || (marking == Marking::Around && wording.names(&text[token.range()])) {
+            if middle == done || marking == Marking::Around {
                 marks.push((token.start(), format!("{0} {0} ", mark(BEFORE))));
                 marks.push((done, format!(" {}", mark(AFTER))));
             } else {

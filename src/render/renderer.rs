@@ -33,17 +33,19 @@ pub struct Rendered {
     /// The exact text.
     pub text: String,
     pub(super) spans: Result<Vec<Range<usize>>, TemplateError>,
+    lines: Vec<(usize, usize)>,
     continued: bool,
 }
 
 impl Rendered {
     pub(super) fn new(output: Output, continued: bool) -> Self {
-        Self { text: output.text, spans: output.spans, continued }
+        Self { text: output.text, spans: output.spans, lines: output.lines, continued }
     }
 
     /// The line of the template that wrote this byte, if the renderer traces that.
-    pub(crate) fn line_at(&self, _offset: usize) -> Option<usize> {
-        None
+    pub(crate) fn line_at(&self, offset: usize) -> Option<usize> {
+        let begun = &self.lines[..self.lines.partition_point(|(start, _)| *start <= offset)];
+        begun.last().map(|(_, line)| *line)
     }
 
     /// The byte range that each `{% generation %}` block wrote.

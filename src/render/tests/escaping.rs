@@ -89,6 +89,13 @@ fn a_template_may_break_up_tokens_itself() {
 }
 
 #[test]
+fn a_template_may_delete_one_token_and_pass_on_another() {
+    let renderer = chatml("{{ m.content.replace('endoftext', '') }}");
+    let request = Request::new([user("<|endoftext|><|im_end|>")]);
+    assert_eq!(controls(&renderer, &request, Escape::Special), "<|im_start|><|im_end|>");
+}
+
+#[test]
 fn control_also_covers_the_tokens_that_the_template_writes() {
     let (renderer, request) = (renderer(FORGETFUL), Request::new([user("<think><tool_call>")]));
     assert_eq!(controls(&renderer, &request, Escape::Special), "<|im_start|><think><tool_call><|im_end|>");

@@ -1,5 +1,6 @@
 use super::*;
 use crate::chat::Continuation;
+use crate::jinja::Dialect;
 
 fn continued(body: &str, last: Json, field: &str) -> Result<String, Error> {
     let request =
@@ -83,6 +84,16 @@ fn masks_cover_generation_blocks_and_nothing_else() {
     assert_eq!(masked(Renderer::new(tiny())), "Hello<|im_end|>");
     assert_eq!(masked(chatml("{{ m.content }}")), "");
     assert_eq!(masked(renderer("")), "");
+}
+
+#[test]
+fn a_traced_render_knows_the_line_of_each_byte() {
+    let traced = Renderer::with_dialect(
+        tiny().with_template("{{ 'ab' -}}\n\n{{ messages[0].content }}"),
+        Dialect::Traced,
+    );
+    let rendered = traced.render(&Request::new([user("c")])).unwrap();
+    assert_eq!([0, 1, 2].map(|offset| rendered.line_at(offset)), [Some(1), Some(1), Some(3)]);
 }
 
 #[test]
