@@ -114,8 +114,12 @@ impl Exchange<'_> {
 
         if self.server.api == Api::LlamaCpp {
             let Some(prompt) = reply["prompt"].as_str() else { return Ok(None) };
-            let lost_bos = (self.served.added_bos.as_deref())
-                .filter(|bos| !prompt.starts_with(bos) && ours().is_some_and(|ours| ours.starts_with(bos)));
+            // Where we refuse a conversation that the server took, a plain one shows how it starts.
+            let start =
+                || ours().or_else(|| Some(self.subject.render(&Query::greeting().request).ok()?.text));
+            let lost_bos = (self.served.added_bos.as_deref()).filter(|bos| {
+                !prompt.starts_with(bos) && start().is_some_and(|start| start.starts_with(bos))
+            });
             return Ok(Some(just_text([lost_bos.unwrap_or_default(), prompt].concat())));
         }
 
