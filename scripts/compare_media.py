@@ -157,7 +157,7 @@ def encode(
 
 def tensors_of(row: Json, folder: Path) -> dict[str, NDArray[Any]]:
     """Joins a row's files as a collator would. Idefics3's first axis is the batch."""
-    items = [safetensors.numpy.load_file(folder / item["features"]) for item in row["media"]]
+    items = [safetensors.numpy.load_file(folder / file) for file in row["features"]]
     axis = int("pixel_attention_mask" in items[0])
     return {name: np.concatenate([item[name] for item in items], axis) for name in items[0]}
 
@@ -196,7 +196,7 @@ class Tally:
 
     def measure(self, distance: NDArray[np.float32], processor: Any, name: str) -> None:
         unit = media.level(processor, name) if name.startswith("pixel_values") else 1
-        self.largest = max(self.largest, float(distance.max()) / unit)
+        self.largest = float(np.maximum(self.largest, distance.max() / unit))
         self.total += float(distance.sum(dtype=np.float64)) / unit
         self.values += distance.size
 
@@ -206,7 +206,7 @@ def compare(binary: Path, model: Path, kind: str, files: list[Path], folder: Pat
     rows = [conversation(kind, files[start : start + per_row]) for start in range(0, len(files), per_row)]
     for start in range(0, len(rows), BATCH):
         batch = rows[start : start + BATCH]
-        for messages, row in zip(batch, encode(binary, model, batch, folder), strict=True):
+        for messages, row in zip(batch, encode(binary, model, batch, folder, "--allow", "media-truncated"), strict=True):
             tally.add(media.load_processor(str(model)), messages, row, folder)
     return tally
 
