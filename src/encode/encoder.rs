@@ -106,12 +106,11 @@ impl<'a> Encoder<'a> {
         for (name, value) in &self.job.kwargs {
             request.chat_template_kwargs.entry(name).or_insert_with(|| value.clone());
         }
-        let output = |mut row: Row| {
-            row.text = String::new();
+        let output = |row: Row| {
             let features = if self.job.features { self.features.store(&row)? } else { Vec::new() };
             Ok(OutputRow { source: record.place.row, features, row })
         };
-        let rows = self.renderer.rows(&sample, &self.job.rows)?;
+        let rows = self.renderer.rows_without_text(&sample, &self.job.rows)?;
         Ok((rows.into_iter().map(output).collect::<Result<_, Failure>>()?, ignored))
     }
 }

@@ -109,6 +109,7 @@ pub(super) struct RowsFile {
 
 impl RowsFile {
     pub fn create(destination: &Destination) -> Result<Self, FileError> {
+        #[cfg_attr(not(feature = "parquet"), expect(unused_mut))]
         let mut file = PendingFile::create(destination.path.clone())?;
         #[cfg(feature = "parquet")]
         let footer = match destination.format {
