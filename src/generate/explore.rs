@@ -28,7 +28,11 @@ impl Explorer {
     /// A template that does not compile gives no guidance, and the requests are then made blindly.
     pub fn new(seed: u64, model: &Model) -> Self {
         let traced = Renderer::with_dialect(model.clone(), Dialect::Traced);
-        let named = |name: &String| Request { chat_template: Some(name.clone()), ..Request::default() };
+        // To a model with one template, `default` would be the source of another.
+        let named = |name: &String| Request {
+            chat_template: model.has_named_templates().then(|| name.clone()),
+            ..Request::default()
+        };
         let templates: Vec<_> =
             model.templates().keys().filter_map(|name| traced.template_for(&named(name)).ok()).collect();
         let generator = Generator::new(seed, &templates.iter().map(Arc::as_ref).collect::<Vec<_>>());
@@ -104,4 +108,19 @@ impl Iterator for Explorer {
 
 fn branches(templates: &[Arc<Template>]) -> Vec<Branch> {
     templates.iter().flat_map(|template| template.coverage().branches).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_takes_every_branch_of_the_models_own_template() {
+        let source = "{% for m in messages %}{% if m.role == 'lookout' %}{% if m.sighted %}!{% endif %}{% endif %}{% endfor %}";
+        let mut explorer = Explorer::new(1, &crate::model::tests::tiny().with_template(source));
+        explorer.by_ref().take(2000).for_each(drop);
+        let branches = explorer.coverage().branches;
+        let conditions = branches.iter().filter(|branch| !branch.condition.starts_with("for"));
+        assert_eq!(conditions.filter(|branch| branch.taken).count(), 4, "{branches:?}");
+    }
 }
