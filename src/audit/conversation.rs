@@ -101,6 +101,11 @@ pub(super) fn reasoned(reply: Value) -> Value {
     with(reply, json!({"reasoning_content": "?"}))
 }
 
+/// A reply that writes its reasoning in its content.
+pub(super) fn inline_thought() -> Value {
+    with(reply(), json!({"content": "<think>?</think>?"}))
+}
+
 const TOOL_NAMES: [&str; 2] = ["get_tide", "get_wind"];
 
 /// Mistral's templates insist on nine letters and digits.

@@ -3,7 +3,9 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::conversation::{calls, chat, reasoned, reply, result, says, user, with, with_kwarg};
+use super::conversation::{
+    calls, chat, inline_thought, reasoned, reply, result, says, user, with, with_kwarg,
+};
 use super::markup::{mentions_thinking, words};
 use super::subject::Subject;
 use super::support::Support;
@@ -86,7 +88,7 @@ fn is_local(subject: &Subject, name: &str) -> bool {
     let sources = subject.model().templates().values();
     let tokens: Vec<_> = sources.flat_map(|source| words(source)).collect();
     let first = |is_at: &dyn Fn(&[&str]) -> bool| (0..tokens.len()).find(|start| is_at(&tokens[*start..]));
-    let set = first(&|rest| rest.starts_with(&["set", name]));
+    let set = first(&|rest| rest.starts_with(&["set", name]) || rest.starts_with(&["macro", name]));
     let asked = first(&|rest| {
         rest[0] == name
             && matches!(
@@ -114,6 +116,8 @@ impl<'s> Samples<'s> {
             chat([says("system"), user(), thought(), user()]),
             chat([user(), reasoned(calls(&[0])), result(0), thought(), user(), thought()]),
             chat([picture]),
+            chat([user(), inline_thought(), user(), inline_thought()]),
+            with_kwarg(&chat([user(), thought(), user(), thought()]), ENABLE_THINKING, false),
         ]
         .map(|request| {
             let add_generation_prompt = request.messages.last().is_some_and(|last| last["role"] == "user");

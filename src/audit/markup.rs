@@ -19,9 +19,13 @@ pub(super) fn change(was: &str, becomes: &str) -> String {
     let changed = starts.partition_point(|at| !becomes.contains(&was[*at..]));
     let kept = starts.get(changed).map(|at| &was[*at..]).filter(|kept| kept.len() >= FEWEST_KEPT);
     // A marker that the two only end alike is part of the change.
-    let kept = kept.map(|kept| match markers(was).find(|(at, marker)| (at + 1..at + marker.len()).contains(&(was.len() - kept.len()))) {
-        Some((at, marker)) => &was[at + marker.len()..],
-        None => kept,
+    let kept = kept.map(|kept| {
+        match markers(was)
+            .find(|(at, marker)| (at + 1..at + marker.len()).contains(&(was.len() - kept.len())))
+        {
+            Some((at, marker)) => &was[at + marker.len()..],
+            None => kept,
+        }
     });
     let rejoined = kept.and_then(|kept| Some((was.strip_suffix(kept)?, &becomes[..becomes.find(kept)?])));
     match rejoined.unwrap_or((was, becomes)) {
@@ -91,7 +95,10 @@ mod tests {
 
     #[test]
     fn a_change_leaves_out_what_stays() {
-        assert_eq!(change("<think></think>Yes.<|end|>", "Yes.<|end|><|user|>"), r#""<think></think>" is removed"#);
+        assert_eq!(
+            change("<think></think>Yes.<|end|>", "Yes.<|end|><|user|>"),
+            r#""<think></think>" is removed"#
+        );
         assert_eq!(change("<|eos|>", "<|user|>"), r#""<|eos|>" becomes "<|user|>""#);
     }
 

@@ -7,7 +7,8 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::conversation::{
-    call_with, calls, chat, into_parts, reasoned, reply, result, role, says, tools, user, with, with_kwarg,
+    call_with, calls, chat, inline_thought, into_parts, reasoned, reply, result, role, says, tools, user,
+    with, with_kwarg,
 };
 use super::fields::reword;
 use super::kwargs::ENABLE_THINKING;
@@ -33,10 +34,12 @@ pub(super) fn requests(subject: &Subject, support: &Support) -> Vec<Request> {
 }
 
 fn conversations(subject: &Subject, support: &Support) -> Vec<Request> {
-    let probe = |requests: Vec<Request>| requests.iter().map(|request| support.probe(request)).collect::<Vec<_>>();
+    let probe =
+        |requests: Vec<Request>| requests.iter().map(|request| support.probe(request)).collect::<Vec<_>>();
     let mut everyday = probe(core().into_iter().flat_map(in_each_context).collect());
     everyday.extend(other_forms(subject, support).iter().map(reword));
-    let mut probes = [everyday.clone(), probe([orders(subject), tool_shapes(), tool_schemas()].concat())].concat();
+    let mut probes =
+        [everyday.clone(), probe([orders(subject), tool_shapes(), tool_schemas()].concat())].concat();
     if subject.variables.contains(ENABLE_THINKING) {
         for on in [true, false] {
             probes.extend(everyday.iter().map(|request| with_kwarg(request, ENABLE_THINKING, on)));
@@ -44,7 +47,8 @@ fn conversations(subject: &Subject, support: &Support) -> Vec<Request> {
     }
     for kwarg in support.kwargs.read.iter().filter(|kwarg| kwarg.name != ENABLE_THINKING) {
         for value in &kwarg.settings {
-            probes.extend(probe(core()).iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
+            probes
+                .extend(probe(core()).iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
         }
     }
     probes.extend(wordings().into_iter().map(|request| support.adapt(request)));
@@ -105,8 +109,7 @@ fn orders(subject: &Subject) -> Vec<Request> {
         all.push(chat([says("developer"), user(), reply()]));
     }
     if subject.mentions("</think>") {
-        let inline = || with(reply(), json!({"content": "<think>?</think>?"}));
-        all.push(chat([user(), inline(), user(), inline()]));
+        all.push(chat([user(), inline_thought(), user(), inline_thought()]));
     }
     if subject.variables.contains("documents") {
         let document =

@@ -29,9 +29,19 @@ enum Cut {
     /// Gives this message's content as a string: its only text part, or nothing.
     Content(usize),
     Tool(usize),
-    Field { message: usize, name: &'static str },
-    Part { message: usize, index: usize },
-    Argument { message: usize, call: usize, name: String },
+    Field {
+        message: usize,
+        name: &'static str,
+    },
+    Part {
+        message: usize,
+        index: usize,
+    },
+    Argument {
+        message: usize,
+        call: usize,
+        name: String,
+    },
 }
 
 fn simpler(request: &Request) -> impl Iterator<Item = Request> {

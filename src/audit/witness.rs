@@ -64,7 +64,8 @@ impl Witness {
             let mut found = faults(self.identity.rule, step);
             found.find(|(identity, fault)| *identity == self.identity && fault.severity <= self.severity)
         };
-        let strings = |request: &Request| request.messages.iter().filter(|it| it["content"].is_string()).count();
+        let strings =
+            |request: &Request| request.messages.iter().filter(|it| it["content"].is_string()).count();
         let shows_fault = |request: &Request| {
             let is_taken = !bench.support.needs_parts() || strings(request) <= strings(&self.request);
             is_taken && fault_in(&Step::new(bench, request.clone())).is_some()

@@ -1,1 +1,563 @@
-//! `audit`.
+//! `chatparity audit`, on faults that are planted in one sound template.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, Run, in_repository};
+
+pub const SOUND: &str = include_str!("../fixtures/audit/sound.jinja");
+
+const HEADER: &str = "    {{ opener }}\n";
+const OPENER: &str = r"'<|im_start|>assistant\n' -%}";
+const OPEN: &str = "{%- generation -%}";
+const CLOSE: &str = "{%- endgeneration -%}";
+const REASONS: &str = "if m.reasoning_content -%}";
+const WORDS: &str = "{{ words(m) }}";
+const PARTS: &str = "for part in m.content";
+const CALLS: &str = "for c in m.tool_calls";
+const ARGUMENTS: &str = "{{ a if a is string else a | tojson }}";
+const STOP: &str = "      <|im_end|>\n    {%- endgeneration -%}";
+const OTHERS: &str = r"~ words(m) ~ '<|im_end|>\n' }}";
+const LOOP: &str = "{%- for m in messages -%}";
+const PROMPT: &str = "{%- if add_generation_prompt -%}{{ opener }}{%- endif -%}";
+const SWITCHED: &str =
+    r"'<|im_start|>assistant\n' ~ ('<think></think>\n' if enable_thinking is false else '') -%}";
+
+type Edits = &'static [(&'static str, &'static str)];
+
+/// The sound template with each first text replaced by the second, in which `@` stands for the first.
+pub fn edited(edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(SOUND.replace("\r\n", "\n"), |source, (old, new)| {
+        assert!(source.contains(old), "no {old:?} to replace");
+        source.replacen(old, &new.replace('@', old), 1)
+    })
+}
+
+pub fn tiny() -> String {
+    in_repository("tests/fixtures/models/tiny").display().to_string()
+}
+
+/// Audits a template alone, or on the tiny model.
+fn run(source: &str, on_model: bool, more: &[&str]) -> Run {
+    let model = tiny();
+    let subject: &[&str] = if on_model { &[&model, "--template", "t.jinja"] } else { &["t.jinja"] };
+    Folder::new().write("t.jinja", source).run(&[&["audit"], subject, more].concat())
+}
+
+fn audit(source: &str, on_model: bool) -> Value {
+    let run = run(source, on_model, &["--format=json"]);
+    assert!(run.status < 2, "{}", run.stderr);
+    run.json()
+}
+
+fn findings<'a>(audit: &'a Value, rule: &str) -> Vec<&'a Value> {
+    audit["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == rule).collect()
+}
+
+fn rules(list: &Value) -> BTreeSet<&str> {
+    list.as_array().unwrap().iter().map(|item| item["rule"].as_str().unwrap()).collect()
+}
+
+/// Each fault must fire the rule for the cause beside it, with no tokenizer.
+#[track_caller]
+fn fires(rule: &str, faults: &[(&str, Edits)]) {
+    for (cause, edits) in faults {
+        let audit = audit(&edited(edits), false);
+        let is_found = findings(&audit, rule).iter().any(|finding| finding["cause"] == *cause);
+        assert!(is_found, "no {rule} ({cause}) for {edits:?} in {:#}", audit["findings"]);
+    }
+}
+
+#[track_caller]
+fn spares(rule: &str, twins: &[Edits]) {
+    for edits in twins {
+        assert_eq!(findings(&audit(&edited(edits), false), rule), Vec::<&Value>::new(), "{edits:?}");
+    }
+}
+
+/// A copy of the tiny model with one JSON file changed.
+pub fn tiny_with(folder: &Folder, file: &str, change: impl Fn(&mut Value)) {
+    for entry in fs::read_dir(tiny()).unwrap().map(Result::unwrap) {
+        let name = format!("model/{}", entry.file_name().display());
+        if !folder.path(&name).exists() {
+            folder.write(&name, fs::read(entry.path()).unwrap());
+        }
+    }
+    let name = format!("model/{file}");
+    let mut json = serde_json::from_str(&folder.read(&name)).unwrap();
+    change(&mut json);
+    folder.write(&name, json.to_string());
+}
+
+#[test]
+fn the_sound_template_lacks_only_a_thinking_switch() {
+    for on_model in [false, true] {
+        assert_eq!(rules(&audit(SOUND, on_model)["findings"]), ["toggle-ignored"].into());
+        let mended = audit(&edited(&[(OPENER, SWITCHED)]), on_model);
+        assert_eq!(mended["findings"], json!([]));
+        assert!(mended["labels"].as_array().unwrap().iter().all(|verdict| verdict["safe"] == true));
+    }
+}
+
+#[test]
+fn history_rewrite() {
+    fires(
+        "history-rewrite",
+        &[
+            (
+                "reasoning",
+                &[(
+                    REASONS,
+                    "if m.reasoning_content and 'user' not in messages[loop.index:] | map(attribute='role') | list -%}",
+                )],
+            ),
+            ("reasoning-in-tool-loop", &[(REASONS, "if m.reasoning_content and loop.last -%}")]),
+            ("thinking-tags", &[(REASONS, "if m.reasoning_content or loop.last -%}")]),
+            ("text", &[(WORDS, "{{ words(m) | upper if loop.last else words(m) }}")]),
+            ("text", &[(LOOP, "{%- for m in messages[-20:] -%}")]),
+            ("tool-loop", &[(CALLS, "@ if messages[-1].role != 'tool'")]),
+            ("before-reply", &[(OTHERS, "~ ('Now: ' if loop.last else '') @")]),
+            ("ending", &[(PROMPT, "{{ opener if add_generation_prompt else '<|endoftext|>' }}")]),
+            ("text", &[(WORDS, "{{ '' if brief and not loop.last else words(m) }}")]),
+        ],
+    );
+}
+
+#[test]
+fn prompt_mismatch() {
+    fires(
+        "prompt-mismatch",
+        &[
+            (
+                "without-reasoning",
+                &[(PROMPT, "{%- if add_generation_prompt -%}{{ opener }}<think>{%- endif -%}")],
+            ),
+            ("with-reasoning", &[(PROMPT, r"{{ opener ~ '<think>\n' if add_generation_prompt }}")]),
+            ("thinking-on", &[(PROMPT, "@{{ '<think>' if add_generation_prompt and enable_thinking }}")]),
+            (
+                "without-reasoning",
+                &[(PROMPT, "@{{ '<think></think>' if add_generation_prompt and enable_thinking is false }}")],
+            ),
+            (
+                "without-reasoning",
+                &[(PROMPT, "@{{ ' ' if add_generation_prompt and messages[-1].role == 'tool' }}")],
+            ),
+            (
+                "without-reasoning",
+                &[(PROMPT, "@{{ 'Hm. ' if add_generation_prompt and reasoning_effort == 'max' }}")],
+            ),
+            ("earlier-text", &[(OTHERS, "~ ('Now: ' if loop.last else '') @")]),
+        ],
+    );
+}
+
+#[test]
+fn boundary_merge() {
+    let source = edited(&[(OPENER, "'<|im_start|>assistant: ' -%}")]);
+    assert_eq!(findings(&audit(&source, true), "boundary-merge").len(), 1);
+    let alone = audit(&source, false);
+    assert!(
+        findings(&alone, "boundary-merge").is_empty() && rules(&alone["skipped"]).contains("boundary-merge")
+    );
+}
+
+#[test]
+fn generation_prompt_ignored() {
+    fires(
+        "generation-prompt-ignored",
+        &[
+            ("always", &[(PROMPT, "{{ opener }}")]),
+            ("always", &[(PROMPT, "{{ opener if add_generation_prompt or tools }}")]),
+            ("never", &[(PROMPT, "")]),
+            ("never", &[(PROMPT, "{{ opener if add_generation_prompt and messages[-1].role == 'user' }}")]),
+            ("never", &[(PROMPT, "{{ opener if add_generation_prompt and not enable_thinking }}")]),
+            ("not-needed", &[(PROMPT, "{{ opener if messages[-1].role != 'assistant' }}")]),
+        ],
+    );
+    spares(
+        "generation-prompt-ignored",
+        &[&[(PROMPT, "{{ opener if add_generation_prompt and messages[-1].role != 'assistant' }}")]],
+    );
+}
+
+#[test]
+fn toggle_ignored() {
+    fires(
+        "toggle-ignored",
+        &[
+            ("read", &[(OPENER, SWITCHED), ("is false", "== 'false'")]),
+            ("read", &[(OPENER, SWITCHED), ("{%- set opener", "{%- set enable_thinking = true -%}@")]),
+            ("unread", &[(OPENER, SWITCHED), ("enable_thinking", "enable_thinkng")]),
+            ("here", &[(OPENER, SWITCHED), ("is false", "@ and not tools")]),
+            ("dead", &[(LOOP, "{%- set keep = keep_reasoning | default(true) -%}@")]),
+        ],
+    );
+    spares("toggle-ignored", &[&[(OPENER, SWITCHED), ("enable_thinking", "thinking")]]);
+}
+
+#[test]
+fn empty_mask() {
+    fires(
+        "empty-mask",
+        &[
+            ("no-block", &[(OPEN, "{#- reply -#}"), (CLOSE, "{#- end of reply -#}")]),
+            ("text", &[(WORDS, ""), (OPEN, "{{ words(m) }}@")]),
+            ("text", &[(WORDS, "{{ words(m) if loop.last }}"), (OPEN, "{{ words(m) if not loop.last }}@")]),
+            ("tool-call", &[(WORDS, "@{%- endgeneration -%}"), (STOP, "{%- generation -%}@")]),
+        ],
+    );
+}
+
+#[test]
+fn mask_covers_prompt() {
+    fires(
+        "mask-covers-prompt",
+        &[
+            ("header", &[(HEADER, ""), (OPEN, "@{{ opener }}")]),
+            ("preamble", &[(LOOP, "{% generation %}<s>{% endgeneration %}@")]),
+            (
+                "header",
+                &[(HEADER, "{{ opener if not m.tool_calls }}"), (OPEN, "@{{ opener if m.tool_calls }}")],
+            ),
+            ("header", &[(HEADER, "{{ opener if loop.last }}"), (OPEN, "@{{ opener if not loop.last }}")]),
+            ("header", &[(PROMPT, "{% generation %}@{% endgeneration %}")]),
+            (
+                "other-role",
+                &[(
+                    "{%- else -%}\n",
+                    "{%- elif m.role == 'tool' -%}{% generation %}{{ words(m) }}{% endgeneration %}@",
+                )],
+            ),
+            (
+                "next-header",
+                &[
+                    (CLOSE, "{{ '<|im_start|>user' if not loop.last }}@"),
+                    ("'<|im_start|>' ~ m.role", "'<|im_start|>user' * loop.first"),
+                ],
+            ),
+            ("end-of-prompt", &[(HEADER, "{{ opener | trim }}"), (OPEN, r"@{{ '\n' }}")]),
+        ],
+    );
+}
+
+#[test]
+fn mask_offset_wrong() {
+    fires(
+        "mask-offset-wrong",
+        &[
+            ("captured", &[(HEADER, "{%- set turn -%}@"), (CLOSE, "@{%- endset -%}{{ turn }}")]),
+            ("captured", &[(HEADER, "{%- filter trim -%}@"), (CLOSE, "@{%- endfilter -%}")]),
+            ("captured", &[(HEADER, "{%- macro turn(m) -%}@"), (CLOSE, "@{%- endmacro -%}{{ turn(m) }}")]),
+        ],
+    );
+    spares("mask-offset-wrong", &[&[(WORDS, "{%- set text -%}@{%- endset -%}{{ text }}")]]);
+}
+
+#[test]
+fn stop_token_untrained() {
+    fires(
+        "stop-token-untrained",
+        &[
+            ("outside", &[(STOP, "{%- endgeneration -%}<|im_end|>")]),
+            (
+                "outside",
+                &[(
+                    STOP,
+                    "{{ '<|im_end|>' if loop.last }}{%- endgeneration -%}{{ '<|im_end|>' if not loop.last }}",
+                )],
+            ),
+            (
+                "outside",
+                &[(
+                    STOP,
+                    "{{ '<|im_end|>' if not m.tool_calls }}{%- endgeneration -%}{{ '<|im_end|>' if m.tool_calls }}",
+                )],
+            ),
+            ("outside", &[(WORDS, "<answer>@</answer>"), (STOP, "{%- endgeneration -%}{{ eos_token }}")]),
+            ("none", &[(STOP, "{{ '<|im_end|>' if not m.tool_calls }}{%- endgeneration -%}")]),
+        ],
+    );
+    spares(
+        "stop-token-untrained",
+        &[
+            &[(STOP, "{{ '<|call|>' if m.tool_calls else eos_token }}{%- endgeneration -%}")],
+            &[(STOP, "{%- endgeneration -%}{% generation %}<|im_end|>{% endgeneration %}")],
+        ],
+    );
+}
+
+#[test]
+fn stop_token_not_eos() {
+    let source = edited(&[(STOP, "<|endoftext|>{%- endgeneration -%}")]);
+    assert_eq!(findings(&audit(&source, true), "stop-token-not-eos")[0]["severity"], "error");
+
+    let earlier = edited(&[(STOP, "{{ eos_token if loop.last else pad_token }}{%- endgeneration -%}")]);
+    assert_eq!(findings(&audit(&earlier, true), "stop-token-not-eos")[0]["cause"], "earlier-turn");
+
+    let folder = Folder::new();
+    tiny_with(&folder, "generation_config.json", |config| {
+        config["eos_token_id"] = json!([config["pad_token_id"]])
+    });
+    let listed =
+        folder.write("t.jinja", source).run(&["audit", "model", "--template=t.jinja", "--format=json"]);
+    assert!(findings(&listed.json(), "stop-token-not-eos").is_empty());
+}
+
+#[test]
+fn field_dropped() {
+    fires(
+        "field-dropped",
+        &[
+            ("tool-call", &[(CALLS, "@ if not m.content")]),
+            ("tool-call", &[(CALLS, "@ if not m.reasoning_content")]),
+            ("parallel-call", &[(CALLS, "for c in (m.tool_calls or [])[:2]")]),
+            (
+                "tool-call",
+                &[(ARGUMENTS, "{{ a if a is string else dict(a.items() | selectattr(1)) | tojson }}")],
+            ),
+            ("text-beside-call", &[(WORDS, "{{ words(m) if not m.tool_calls }}")]),
+            ("reply", &[(WORDS, "{{ words(m) if not m.reasoning_content }}")]),
+            ("reply", &[(WORDS, r"{{ words(m).split('\n')[0] }}")]),
+            ("reasoning", &[(REASONS, "if m.reasoning_content and not m.tool_calls -%}")]),
+            ("part", &[(PARTS, "for part in (m.content or [])[:1]")]),
+            ("part", &[(PARTS, "@ if m.role != 'tool' and m.role != 'system'")]),
+            ("part", &[(PARTS, "for part in []")]),
+            ("system", &[(LOOP, "{%- for m in messages if m.role != 'system' or not tools -%}")]),
+            (
+                "system",
+                &[(LOOP, "{%- for m in messages if m.role != 'system' or enable_thinking is not false -%}")],
+            ),
+            ("later-system", &[(OTHERS, "~ (words(m) if loop.first or m.role != 'system' else '') }}")]),
+            (
+                "tool-result",
+                &[(OTHERS, "~ ('' if m.role == 'tool' and loop.previtem.role == 'tool' else words(m)) }}")],
+            ),
+            ("question", &[(OTHERS, "~ words(m)[:1000] }}")]),
+            ("tools", &[("tools | tojson", "tools[:1] | tojson")]),
+            ("tool-schema", &[("tools | tojson", "tools | map(attribute='function.name') | join(', ')")]),
+            (
+                "media",
+                &[(
+                    "{{ part.text }}",
+                    "{{ '<image>' if part.type == 'image' and loop.first else part.text }}",
+                )],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn arguments_double_encoded() {
+    fires(
+        "arguments-double-encoded",
+        &[
+            ("string", &[(ARGUMENTS, "{{ a | tojson }}")]),
+            ("string", &[(ARGUMENTS, "{{ c.function | tojson }}")]),
+            ("object", &[(ARGUMENTS, "{{ a if a is string else a | tojson | tojson }}")]),
+        ],
+    );
+}
+
+#[test]
+fn arguments_python_literals() {
+    fires(
+        "arguments-python-literals",
+        &[
+            (
+                "in-json",
+                &[(
+                    ARGUMENTS,
+                    r#"{% if a is string %}{{ a }}{% else %}{{ '{' }}{% for k in a %}"{{ k }}": {{ a[k] | tojson if a[k] is string else a[k] }}{{ ', ' if not loop.last }}{% endfor %}{{ '}' }}{% endif %}"#,
+                )],
+            ),
+            ("printed", &[(ARGUMENTS, "{{ a }}")]),
+            (
+                "printed",
+                &[(
+                    ARGUMENTS,
+                    "{% for k in a %}<{{ k }}>{{ a[k] if a[k] is none else a[k] | tojson }}{% endfor %}",
+                )],
+            ),
+        ],
+    );
+    spares(
+        "arguments-python-literals",
+        &[&[(ARGUMENTS, "({% for k in a %}{{ k }}={{ a[k] }}, {% endfor %})")]],
+    );
+}
+
+#[test]
+fn crash_on_valid_input() {
+    fires(
+        "crash-on-valid-input",
+        &[
+            ("string-arguments", &[(ARGUMENTS, "{{ dict(a | items) | tojson }}")]),
+            ("tool-call", &[(ARGUMENTS, "{{ '' + a }}")]),
+            ("no-content", &[(WORDS, "{{ words(m) if m.content | length or m.content[0] else '' }}")]),
+            ("content-parts", &[(OTHERS, "~ ('' + m.content if m.role == 'system' else words(m)) }}")]),
+            ("tools", &[("tools | tojson", "@ ~ tools[0].function.parameters.required[0]")]),
+            ("conversation", &[(LOOP, "{{ messages[1].role[:0] }}@")]),
+        ],
+    );
+    spares(
+        "crash-on-valid-input",
+        &[
+            &[(ARGUMENTS, "{{ raise_exception('Parse them first.') if a is string else a | tojson }}")],
+            &[(LOOP, "{{ bos_token + '' }}@")],
+            &[("{% for part in m.content %}{{ part.text }}{% endfor %}", "{{ '' + (m.content or '') }}")],
+        ],
+    );
+}
+
+#[test]
+fn double_bos() {
+    fires(
+        "double-bos",
+        &[
+            ("written", &[("{%- set opener", "{{ bos_token }}<s>@")]),
+            ("written", &[("{%- set opener", "{{ bos_token }}@"), (LOOP, "{{ bos_token if tools }}@")]),
+        ],
+    );
+    spares("double-bos", &[&[("{%- set opener", "{{ bos_token }}@")]]);
+
+    let folder = Folder::new();
+    let cause = |source: String| {
+        let run =
+            folder.write("t.jinja", source).run(&["audit", "model", "--template=t.jinja", "--format=json"]);
+        findings(&run.json(), "double-bos").first().map(|finding| finding["cause"].clone())
+    };
+    tiny_with(&folder, "tokenizer_config.json", |config| config["bos_token"] = "<|im_start|>".into());
+    assert_eq!(cause(format!("{{{{- bos_token -}}}}{SOUND}")), Some("written".into()));
+    assert_eq!(cause(SOUND.into()), None);
+    tiny_with(&folder, "tokenizer.json", |tokenizer| {
+        let added = tokenizer["added_tokens"].as_array().unwrap();
+        let id = &added.iter().find(|token| token["content"] == "<|im_start|>").unwrap()["id"];
+        let (bos, text) = (
+            json!({"SpecialToken": {"id": "bos", "type_id": 0}}),
+            json!({"Sequence": {"id": "A", "type_id": 0}}),
+        );
+        tokenizer["post_processor"] = json!({
+            "type": "TemplateProcessing", "single": [bos, text], "pair": [bos, text, {"Sequence": {"id": "B", "type_id": 0}}],
+            "special_tokens": {"bos": {"id": "bos", "ids": [id], "tokens": ["<|im_start|>"]}},
+        });
+    });
+    assert_eq!(cause(SOUND.into()), Some("added".into()));
+}
+
+#[test]
+fn tokenizer_skew() {
+    let folder = Folder::new();
+    tiny_with(&folder, "tokenizer.json", |tokenizer| tokenizer["normalizer"] = json!({"type": "Lowercase"}));
+    let skews = || findings(&folder.run(&["audit", "model", "--format=json"]).json(), "tokenizer-skew").len();
+    assert_eq!(skews(), 0);
+    tiny_with(&folder, "tokenizer_config.json", |config| config["tokenizer_class"] = "GPT2Tokenizer".into());
+    assert_eq!(skews(), 1);
+}
+
+#[test]
+fn not_portable() {
+    fires(
+        "not-portable",
+        &[
+            ("differs", &[("if tools -%}", "if tools is iterable -%}")]),
+            ("fails", &[(WORDS, "{{ words(m).removeprefix('#') }}")]),
+        ],
+    );
+}
+
+#[test]
+fn date_dependent() {
+    fires(
+        "date-dependent",
+        &[
+            ("clock", &[(LOOP, "{{ strftime_now('%Y') }}@")]),
+            ("clock", &[("tools | tojson", "@ ~ strftime_now('%A')")]),
+        ],
+    );
+    spares("date-dependent", &[&[(LOOP, "{%- set unused = strftime_now('%Y') -%}@")]]);
+}
+
+#[test]
+fn an_example_is_the_smallest_request_and_the_engine_takes_it_as_it_is() {
+    let source = edited(&[(CALLS, "@ if not m.content"), (LOOP, "{{ bos_token + strftime_now('%Y') }}@")]);
+    let audit = audit(&source, false);
+    let finding = findings(&audit, "field-dropped")[0];
+    let mut request = finding["example"].clone();
+    assert_eq!((request["messages"].as_array().unwrap().len(), request.get("tools")), (2, None));
+    request["model"] = "t.jinja".into();
+    let replayed =
+        Folder::new().write("t.jinja", source).run_with_input(&["engine"], request.to_string()).json();
+    assert_eq!(replayed["text"], finding["output"]);
+    assert!(!finding["output"].as_str().unwrap().contains(finding["quote"].as_str().unwrap()));
+}
+
+#[test]
+fn only_errors_fail_the_run_unless_the_user_says_otherwise() {
+    let untrained = edited(&[(STOP, "{%- endgeneration -%}<|im_end|>")]);
+    run(&untrained, false, &[]).exits(1);
+    let allowed = run(&untrained, false, &["--allow=stop-token-untrained", "--format=json"]).exits(0).json();
+    assert_eq!((&allowed["allowed"], &allowed["labels"][1]["safe"]), (&json!(1), &json!(false)));
+
+    run(SOUND, false, &["--deny=warnings"]).exits(0);
+    run(SOUND, false, &["--deny=toggle-ignored"]).exits(1);
+    let twice = edited(&[(ARGUMENTS, "{{ a | tojson }}")]);
+    run(&twice, false, &[]).exits(0);
+    run(&twice, false, &["--deny=warnings"]).exits(1);
+    run(SOUND, false, &["--allow=empty-masks"]).exits(2).complains("empty-mask");
+    run(SOUND, false, &["--allow=empty-mask", "--deny=empty-mask"]).exits(2).complains("both");
+}
+
+#[test]
+fn a_template_that_cannot_be_probed_is_not_a_pass() {
+    run("{% for m in messages %}", false, &[]).exits(2).complains("line 1");
+    run("{{ raise_exception('Closed.') }}", false, &[]).exits(2).complains("Closed.");
+    run("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", false, &[])
+        .exits(2);
+    run("{{ messages + 1 }}", false, &[]).exits(1);
+    run("", false, &[]).exits(1);
+}
+
+#[test]
+fn rows_are_counted_and_can_show_what_the_probes_do_not() {
+    let chat =
+        |answer: &str| json!([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": answer}]);
+    let call =
+        json!({"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": "{\"a\": 1}"}}]});
+    let rows = [
+        json!({"messages": chat("Fine.")}),
+        json!({"messages": [chat("")[0], call]}),
+        json!({"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Fine. PS: bye"}]}),
+        json!({"messages": chat("Hm. PS: PS: yes")}),
+        json!({"messages": chat("No way")}),
+    ];
+    let folder = Folder::new();
+    folder.write("rows.jsonl", rows.map(|row| row.to_string()).join("\n"));
+    let cut = "{{ raise_exception('No.') if m.content == 'No way' else words(m).split('PS:')[0] }}";
+    folder.write("t.jinja", edited(&[(WORDS, cut), (ARGUMENTS, "{{ a | tojson }}")]));
+    let audit = folder.run(&["audit", "t.jinja", "--data=rows.jsonl", "--format=json"]).json();
+    assert_eq!(audit["data"], json!({"rows": 5, "refused": {"count": 1, "first": [4]}}));
+    assert_eq!(findings(&audit, "field-dropped")[0]["rows"], json!({"count": 2, "first": [2, 3]}));
+    assert_eq!(findings(&audit, "arguments-double-encoded")[0]["rows"], json!({"count": 1, "first": [1]}));
+
+    folder
+        .write("rows.jsonl", "{\"messages\": 3}")
+        .run(&["audit", "t.jinja", "--data=rows.jsonl"])
+        .exits(2)
+        .complains("row 0");
+    folder
+        .write("rows.jsonl", "")
+        .run(&["audit", "t.jinja", "--data=rows.jsonl"])
+        .exits(2)
+        .complains("no rows");
+}
+
+#[test]
+fn the_terminal_report() {
+    let source = edited(&[
+        (STOP, "{%- endgeneration -%}<|im_end|>"),
+        (PROMPT, "@{{ '\u{1b}[2J<think>' if add_generation_prompt and enable_thinking is false }}"),
+    ]);
+    insta::assert_snapshot!(run(&source, false, &[]).exits(1).stdout);
+}

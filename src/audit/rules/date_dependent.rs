@@ -27,7 +27,8 @@ fn check(step: &Step) -> Option<Fault> {
     let later = step.contrast("at another time", Request { now, ..step.request.clone() })?;
     let shared = Some(shared_text(text, &later.output)).filter(|_| later.output != text)?;
     let start = text[..shared].trim_end_matches(char::is_alphanumeric).len();
-    let [was, becomes] = [text, &later.output].map(|text| text[start..].split(['\n', '<']).next().unwrap_or_default());
+    let [was, becomes] =
+        [text, &later.output].map(|text| text[start..].split(['\n', '<']).next().unwrap_or_default());
     let message = format!("At another time, {} becomes {}", quoted(was), quoted(becomes));
     Some(Fault::new("clock", Info, message).at(Place::Output(shared)).beside(later))
 }

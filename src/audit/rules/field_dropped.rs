@@ -42,7 +42,8 @@ fn describe(step: &Step, loss: &Loss) -> Option<Fault> {
     let message = request.messages.get(index)?;
     let parts = message["content"].as_array().map_or(0, Vec::len);
     let in_parts = parts > 1 || (parts == 1 && !support.needs_parts());
-    let is_kept_call = |field: &Field| field.message == index && field.kind == Kind::Argument && field.place.is_some();
+    let is_kept_call =
+        |field: &Field| field.message == index && field.kind == Kind::Argument && field.place.is_some();
     let for_everyone = if step.is_plain() { Error } else { Warning };
     let (cause, severity, what) = match (loss.cause, role(message)) {
         (Cause::ToolsDropped, _) => ("tools", Warning, "A tool's definition"),

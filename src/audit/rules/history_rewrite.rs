@@ -29,7 +29,9 @@ fn check(step: &Step) -> Option<Fault> {
         let prompt = step.prompt().filter(|prompt| !text.starts_with(&prompt.output))?;
         // Where the texts part after the prompt's messages, it is the generation prompt that differs.
         let shared = shared_text(&prompt.output, text);
-        if let Some(earlier) = step.unprompted().filter(|earlier| shared < shared_text(&earlier.output, &prompt.output)) {
+        if let Some(earlier) =
+            step.unprompted().filter(|earlier| shared < shared_text(&earlier.output, &prompt.output))
+        {
             return Some(describe(step, text, earlier.clone()));
         }
     }

@@ -23,8 +23,10 @@ pub(super) const RULE: Rule = Rule {
 
 fn check(step: &Step) -> Option<Fault> {
     let text = step.text()?;
-    let (cause, severity, what, bytes) =
-        other_words(step).or_else(|| preamble(step)).or_else(|| header(step, text)).or_else(|| end_of_prompt(step, text))?;
+    let (cause, severity, what, bytes) = other_words(step)
+        .or_else(|| preamble(step))
+        .or_else(|| header(step, text))
+        .or_else(|| end_of_prompt(step, text))?;
     let message = format!("A generation block holds {what}, {}", quoted(&text[bytes.clone()]));
     let fault = Fault::new(cause, severity, message).at(Place::Output(bytes.start)).quoting(&text[bytes]);
     Some(if severity == Info { fault } else { fault.spoiling(ASSISTANT_POLICY) })
@@ -44,7 +46,8 @@ fn other_words(step: &Step) -> Option<Covered> {
 /// What comes before all the messages, such as the list of tools.
 fn preamble(step: &Step) -> Option<Covered> {
     let start = step.extent(0).filter(|_| !is_reply(&step.request.messages[0]))?.start;
-    let first = step.fields().iter().filter_map(|field| Some(field.place.as_ref()?.start)).fold(start, usize::min);
+    let first =
+        step.fields().iter().filter_map(|field| Some(field.place.as_ref()?.start)).fold(start, usize::min);
     Some(("preamble", Error, "text from before the first message".into(), step.trained(&(0..first))?))
 }
 

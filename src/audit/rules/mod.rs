@@ -54,7 +54,8 @@ mod tests {
             format!("\n### `{name}`\n\n{finds} {matters}\n\n```jinja\n{example}\n```\n\n**Fix.** {fix}\n")
         };
         let (before, _) = include_str!("../../../docs/audit.md").split_once(HEADING).unwrap();
-        let note = "<!-- Generated from src/audit/rules/. Run the tests with UPDATE_GENERATED=1 to rewrite it. -->";
+        let note =
+            "<!-- Generated from src/audit/rules/. Run the tests with UPDATE_GENERATED=1 to rewrite it. -->";
         let rules = RULES.map(section).concat();
         crate::files::assert_generated("docs/audit.md", &format!("{before}{HEADING}\n\n{note}\n{rules}"));
     }

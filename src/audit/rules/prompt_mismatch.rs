@@ -32,7 +32,8 @@ fn check(step: &Step) -> Option<Fault> {
     let (at, in_prompt, in_turn) = parting(&prompt.output, text);
     let history = step.unprompted().map_or(0, |earlier| shared_text(&earlier.output, &prompt.output));
     let last = step.request.messages.len() - 1;
-    let is_shown = |field: &Field| field.message == last && field.kind == Kind::Reasoning && field.place.is_some();
+    let is_shown =
+        |field: &Field| field.message == last && field.kind == Kind::Reasoning && field.place.is_some();
     let shows_reasoning = step.fields().iter().any(is_shown);
     let (cause, severity, when) = if shared_text(&prompt.output, text) < history {
         ("earlier-text", Warning, "Before the generation prompt")

@@ -37,7 +37,11 @@ fn check(step: &Step, turn: &Turn) -> Option<Fault> {
         // Some models stop by opening the next turn, so the token only shows once that follows.
         return None;
     } else {
-        ("not-a-stop", if step.is_plain() { Error } else { Warning }, if calls { "A tool call" } else { "A reply" })
+        (
+            "not-a-stop",
+            if step.is_plain() { Error } else { Warning },
+            if calls { "A tool call" } else { "A reply" },
+        )
     };
     let tail = &step.text()?[turn.tail.clone()];
     let ending = step.bench.framing.find_terminator(tail).or_else(|| markers(tail).last());
