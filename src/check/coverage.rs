@@ -28,7 +28,10 @@ pub(crate) fn coverage(plan: &Plan) -> Result<Vec<TemplateCoverage>, Problem> {
 fn of_model(entry: &ModelEntry, trials: &[Trial]) -> Result<Vec<TemplateCoverage>, Problem> {
     let traced = Renderer::with_dialect(entry.load()?, Dialect::Traced);
     let named = |name: &String| {
-        let request = Request { chat_template: traced.model().has_named_templates().then(|| name.clone()), ..Request::default() };
+        let request = Request {
+            chat_template: traced.model().has_named_templates().then(|| name.clone()),
+            ..Request::default()
+        };
         // A template that does not compile has no branches, and its trials say why.
         Some((name.clone(), traced.template_for(&request).ok()?))
     };

@@ -57,8 +57,14 @@ impl Coverage {
     pub(super) fn of(sites: &[Arc<Site>]) -> Self {
         let outcomes = sites.iter().flat_map(|site| [(site, true), (site, false)]);
         let branches = outcomes.filter_map(|(site, outcome)| {
-            let [possible, taken] = [&site.possible, &site.taken].map(|flags| flags[usize::from(outcome)].load(Relaxed));
-            (possible || taken).then(|| Branch { line: site.line.into(), condition: site.condition.clone(), outcome, taken })
+            let [possible, taken] =
+                [&site.possible, &site.taken].map(|flags| flags[usize::from(outcome)].load(Relaxed));
+            (possible || taken).then(|| Branch {
+                line: site.line.into(),
+                condition: site.condition.clone(),
+                outcome,
+                taken,
+            })
         });
         let mut branches: Vec<_> = branches.collect();
         branches.sort_by_key(|branch| branch.line);

@@ -32,7 +32,8 @@ impl Exact {
     }
 
     pub fn render(&self, context: &Context) -> Result<Output, TemplateError> {
-        let variables = Value::from_object(Variables { request: context.variables.inner.clone(), now: context.now });
+        let variables =
+            Value::from_object(Variables { request: context.variables.inner.clone(), now: context.now });
         context.variables.allowance().run(|| {
             let finish = |state: &mut State, _| std::mem::take(Transcript::of(state)).finish();
             let output = self.program.run(&self.environment, variables, finish);
@@ -60,7 +61,11 @@ fn environment(operations: Vec<Operation>) -> Environment<'static> {
     environment.set_recursion_limit(usize::MAX);
     environment.add_filter(DISPATCH, move |state: &mut State, arguments: &[Value]| {
         let (index, operands) = arguments.split_last().ok_or(ErrorKind::MissingArgument)?;
-        index.as_usize().and_then(|index| operations.get(index)).ok_or(ErrorKind::UnknownFilter)?.run(state, operands)
+        index
+            .as_usize()
+            .and_then(|index| operations.get(index))
+            .ok_or(ErrorKind::UnknownFilter)?
+            .run(state, operands)
     });
     environment
 }

@@ -22,9 +22,21 @@ self_cell::self_cell!(
 
 impl Program {
     /// Runs it, and hands `finish` the last state and what the machine's own instructions wrote.
-    pub fn run<T>(&self, environment: &Environment, variables: Value, finish: impl FnOnce(&mut State, String) -> T) -> Result<T> {
+    pub fn run<T>(
+        &self,
+        environment: &Environment,
+        variables: Value,
+        finish: impl FnOnce(&mut State, String) -> T,
+    ) -> Result<T> {
         let (Code { instructions, blocks }, mut text) = (self.borrow_dependent(), String::new());
-        let (_, mut state) = eval(environment, instructions, variables, blocks, &mut make_string_output(&mut text), AutoEscape::None)?;
+        let (_, mut state) = eval(
+            environment,
+            instructions,
+            variables,
+            blocks,
+            &mut make_string_output(&mut text),
+            AutoEscape::None,
+        )?;
         Ok(finish(&mut state, text))
     }
 }

@@ -63,7 +63,8 @@ impl Template {
         let (compiled, generation_lines) = with_deep_stack(|| match dialect {
             Dialect::Exact | Dialect::Traced => {
                 let Prepared { text, generation_lines } = syntax::prepare(source)?;
-                Exact::compile(text, dialect == Dialect::Traced).map(|exact| (Compiled::Exact(exact), generation_lines))
+                Exact::compile(text, dialect == Dialect::Traced)
+                    .map(|exact| (Compiled::Exact(exact), generation_lines))
             }
             #[cfg(feature = "harness")]
             Dialect::Stock => {

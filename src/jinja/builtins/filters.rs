@@ -10,7 +10,8 @@ use crate::jinja::python::arithmetic::Arithmetic;
 use crate::jinja::python::numbers::{self, Number};
 use crate::jinja::python::strings::{self, Side};
 use crate::jinja::python::{
-    Args, Builtin, Dict, Py, dict, int, iteration, json, list, lookup, markup, methods, print, printf, py, string, tuple,
+    Args, Builtin, Dict, Py, dict, int, iteration, json, list, lookup, markup, methods, print, printf, py,
+    string, tuple,
 };
 
 pub(crate) fn filter(name: &str) -> Option<Builtin> {
@@ -20,13 +21,17 @@ pub(crate) fn filter(name: &str) -> Option<Builtin> {
         "batch" => generators::batch,
         "capitalize" => |value, args| string_method(value, "capitalize", args),
         "center" => center,
-        "count" | "length" => |value, args| args.none().and_then(|()| iteration::length(value).map(Value::from)),
+        "count" | "length" => {
+            |value, args| args.none().and_then(|()| iteration::length(value).map(Value::from))
+        }
         "d" | "default" => default,
         "dictsort" => ordering::sort_dict,
         "e" | "escape" => |value, args| args.none().and_then(|()| markup::escape(value)),
         "first" => |value, args| args.none().and_then(|()| first(value)),
         "float" => to_float,
-        "forceescape" => |value, args| args.none().and_then(|()| markup::markup(&markup::escaped(&print::text(value)?)?)),
+        "forceescape" => {
+            |value, args| args.none().and_then(|()| markup::markup(&markup::escaped(&print::text(value)?)?))
+        }
         "format" => format,
         "groupby" => ordering::group_by,
         "indent" => prose::indent,
@@ -126,7 +131,9 @@ fn default(value: &Value, args: Args) -> Result<Value> {
 fn attribute(value: &Value, args: Args) -> Result<Value> {
     let ([name], []) = args.bind(["name"], [])?;
     match strings::expect(name)? {
-        name if name.starts_with('_') => Err(unsupported("`attr` with a name that begins with an underscore")),
+        name if name.starts_with('_') => {
+            Err(unsupported("`attr` with a name that begins with an underscore"))
+        }
         name => lookup::own_attribute(value, name),
     }
 }
@@ -145,7 +152,8 @@ fn reverse(value: &Value, args: Args) -> Result<Value> {
     if value.as_str().is_some() {
         return lookup::slice(value, &().into(), &().into(), &int(-1));
     }
-    iteration::reversed(value)?.map_or_else(|| list(iteration::collect(value)?.into_iter().rev().collect()), Ok)
+    iteration::reversed(value)?
+        .map_or_else(|| list(iteration::collect(value)?.into_iter().rev().collect()), Ok)
 }
 
 fn join(value: &Value, args: Args) -> Result<Value> {
@@ -160,7 +168,10 @@ fn sum(value: &Value, args: Args) -> Result<Value> {
     if start.as_str().is_some() {
         return Err(failure("`sum` cannot sum strings"));
     }
-    Path::new(attribute)?.of_each(value)?.iter().try_fold(start, |total, item| Arithmetic::Add.apply(&total, item))
+    Path::new(attribute)?
+        .of_each(value)?
+        .iter()
+        .try_fold(start, |total, item| Arithmetic::Add.apply(&total, item))
 }
 
 fn absolute(value: &Value, args: Args) -> Result<Value> {
@@ -180,13 +191,18 @@ fn to_integer(value: &Value, args: Args) -> Result<Value> {
     let ([], [default, base]) = args.bind([], ["default", "base"])?;
     let direct = match py(value) {
         Py::BigInt(_) => return Ok(value.clone()),
-        Py::Str(text) if let Ok(base) = base.map_or(Ok(10), numbers::integer) => numbers::parse_integer(text, base)?,
+        Py::Str(text) if let Ok(base) = base.map_or(Ok(10), numbers::integer) => {
+            numbers::parse_integer(text, base)?
+        }
         Py::Float(number) if number.is_nan() => None,
         other => Number::of(other).map(Number::truncate).transpose()?,
     };
     let number = match direct {
         Some(number) => Some(number),
-        None => numbers::to_float(value)?.filter(|float| float.is_finite()).map(|float| Number::Float(float).truncate()).transpose()?,
+        None => numbers::to_float(value)?
+            .filter(|float| float.is_finite())
+            .map(|float| Number::Float(float).truncate())
+            .transpose()?,
     };
     Ok(number.map(int).or_else(|| default.cloned()).unwrap_or(int(0)))
 }

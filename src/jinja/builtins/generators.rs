@@ -65,7 +65,8 @@ pub(super) fn select_by_attribute(value: &Value, args: Args, wanted: bool) -> Re
     fn split(args: Args) -> Result<(&Value, Args)> {
         args.split_first().ok_or_else(|| failure("missing the name of the attribute"))
     }
-    let start = |input: &Value, args: Args| input.is_true().then(|| Path::new(Some(split(args)?.0))).transpose();
+    let start =
+        |input: &Value, args: Args| input.is_true().then(|| Path::new(Some(split(args)?.0))).transpose();
     lazily(value, args, start, move |input, args, path| {
         find(input, |item| Ok(passes(&path.of(item)?, split(args)?.1)? == wanted))
     })
@@ -109,25 +110,32 @@ pub(super) fn unique(value: &Value, args: Args) -> Result<Value> {
 pub(super) fn batch(value: &Value, args: Args) -> Result<Value> {
     let ([size], [fill]) = args.bind(["linecount"], ["fill_with"])?;
     let (size, fill) = (size.clone(), fill.filter(|fill| !fill.is_none()).cloned());
-    lazily(value, args, |_, _| Ok(Some(Vec::new())), move |input, _, row| {
-        // A full row is only given up once the item after it has been read.
-        while let Some(item) = input.read()? {
-            if compare::equal(&row.len().into(), &size)? {
-                return list(std::mem::replace(row, vec![item])).map(Some);
+    lazily(
+        value,
+        args,
+        |_, _| Ok(Some(Vec::new())),
+        move |input, _, row| {
+            // A full row is only given up once the item after it has been read.
+            while let Some(item) = input.read()? {
+                if compare::equal(&row.len().into(), &size)? {
+                    return list(std::mem::replace(row, vec![item])).map(Some);
+                }
+                budget::afford(row.len() * size_of::<Value>())?;
+                row.push(item);
             }
-            budget::afford(row.len() * size_of::<Value>())?;
-            row.push(item);
-        }
-        let (count, last) = (Value::from(row.len()), list(std::mem::take(row))?);
-        match &fill {
-            _ if !last.is_true() => Ok(None),
-            Some(fill) if compare::Comparison::Less.holds(&count, &size)? => {
-                let missing = Arithmetic::Subtract.apply(&size, &count)?;
-                Arithmetic::Add.apply(&last, &Arithmetic::Multiply.apply(&list(vec![fill.clone()])?, &missing)?).map(Some)
+            let (count, last) = (Value::from(row.len()), list(std::mem::take(row))?);
+            match &fill {
+                _ if !last.is_true() => Ok(None),
+                Some(fill) if compare::Comparison::Less.holds(&count, &size)? => {
+                    let missing = Arithmetic::Subtract.apply(&size, &count)?;
+                    Arithmetic::Add
+                        .apply(&last, &Arithmetic::Multiply.apply(&list(vec![fill.clone()])?, &missing)?)
+                        .map(Some)
+                }
+                _ => Ok(Some(last)),
             }
-            _ => Ok(Some(last)),
-        }
-    })
+        },
+    )
 }
 
 pub(super) fn slice(value: &Value, args: Args) -> Result<Value> {
@@ -140,7 +148,8 @@ pub(super) fn slice(value: &Value, args: Args) -> Result<Value> {
         let Some(count) = numbers::count(&count)?.filter(|&count| *column < count) else { return Ok(None) };
         let (height, taller) = (all.len() / count, all.len() % count);
         let start = |column: usize| column * height + column.min(taller);
-        let items = all[start(*column)..start(*column + 1)].iter().chain(fill.iter().filter(|_| *column >= taller));
+        let items =
+            all[start(*column)..start(*column + 1)].iter().chain(fill.iter().filter(|_| *column >= taller));
         let items = items.cloned().collect();
         *column += 1;
         list(items).map(Some)

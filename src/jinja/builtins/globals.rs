@@ -10,8 +10,8 @@ use crate::jinja::error::{Result, failure, raised, unsupported};
 use crate::jinja::python::iteration::Range;
 use crate::jinja::python::methods::{self, Function};
 use crate::jinja::python::{
-    Args, Builtin, Dict, Instance, Kind, Object, Py, dict, instance, namespace, numbers, print, py, strftime, string,
-    strings, tuple,
+    Args, Builtin, Dict, Instance, Kind, Object, Py, dict, instance, namespace, numbers, print, py, strftime,
+    string, strings, tuple,
 };
 
 pub(crate) const GLOBALS: [&str; 8] =
@@ -156,7 +156,10 @@ struct Joiner {
 impl Joiner {
     fn create(_: &Value, args: Args) -> Result<Value> {
         let ([], [separator]) = args.bind([], ["sep"])?;
-        instance(Self { separator: separator.cloned().unwrap_or_else(|| ", ".into()), calls: 0.into() }, separator)
+        instance(
+            Self { separator: separator.cloned().unwrap_or_else(|| ", ".into()), calls: 0.into() },
+            separator,
+        )
     }
 }
 

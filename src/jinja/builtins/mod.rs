@@ -5,8 +5,8 @@ mod filters;
 mod generators;
 mod globals;
 mod ordering;
-mod prose;
 mod predicates;
+mod prose;
 mod wrap;
 
 pub(super) use filters::{filter, needs_context};

@@ -8,7 +8,8 @@ use minijinja::Value;
 use crate::jinja::budget;
 use crate::jinja::error::{Result, failure, unsupported};
 use crate::jinja::python::{
-    Args, Kind, Object, Part, case, characters, compare, int, iteration, list, lookup, methods, numbers, string,
+    Args, Kind, Object, Part, case, characters, compare, int, iteration, list, lookup, methods, numbers,
+    string,
 };
 
 /// The `attribute` of a filter, such as `function.arguments.0`. Without one, it leads to the item itself.
@@ -22,7 +23,9 @@ impl Path {
     pub fn new(attribute: Option<&Value>) -> Result<Self> {
         let step = |name: &str| match name.parse::<u64>() {
             Ok(index) if !name.starts_with('+') => Ok(int(index.into())),
-            _ if !name.is_empty() && name.chars().all(characters::is_digit) => Err(unsupported(format_args!("the index '{name}'"))),
+            _ if !name.is_empty() && name.chars().all(characters::is_digit) => {
+                Err(unsupported(format_args!("the index '{name}'")))
+            }
             _ => string(name),
         };
         let steps = match attribute.filter(|attribute| !attribute.is_none()) {
@@ -68,7 +71,11 @@ impl Path {
 }
 
 /// The items in order, each with its key.
-fn sorted_by(items: &[Value], key: impl Fn(&Value) -> Result<Value>, reverse: bool) -> Result<Vec<(Value, Value)>> {
+fn sorted_by(
+    items: &[Value],
+    key: impl Fn(&Value) -> Result<Value>,
+    reverse: bool,
+) -> Result<Vec<(Value, Value)>> {
     budget::afford(items.len() * 4 * size_of::<Value>())?;
     let keyed = items.iter().map(|item| Ok((key(item)?, item.clone()))).collect::<Result<_>>()?;
     compare::sort(keyed, reverse, &|left, right| compare::order(&left.0, &right.0))
@@ -79,7 +86,8 @@ fn without_keys(sorted: Vec<(Value, Value)>) -> Result<Value> {
 }
 
 pub(super) fn sort(value: &Value, args: Args) -> Result<Value> {
-    let ([], [reverse, case_sensitive, attribute]) = args.bind([], ["reverse", "case_sensitive", "attribute"])?;
+    let ([], [reverse, case_sensitive, attribute]) =
+        args.bind([], ["reverse", "case_sensitive", "attribute"])?;
     let path = |attribute: Option<&Value>| Ok(Path::new(attribute)?.with_case(case_sensitive));
     let paths: Vec<_> = match attribute.and_then(Value::as_str) {
         Some(names) => names.split(',').map(|name| path(Some(&string(name)?))).collect::<Result<_>>()?,
@@ -98,7 +106,8 @@ pub(super) fn sort_dict(value: &Value, args: Args) -> Result<Value> {
         _ => return Err(failure("`dictsort` sorts by either 'key' or 'value'")),
     };
     let path = Path::new(Some(&position))?.with_case(case_sensitive);
-    let pairs = iteration::gather(methods::entries(value)?.entries().iter().map(|entry| Part::Items.of(entry)))?;
+    let pairs =
+        iteration::gather(methods::entries(value)?.entries().iter().map(|entry| Part::Items.of(entry)))?;
     without_keys(sorted_by(&pairs, |pair| path.of(pair), numbers::flag(reverse)?)?)
 }
 
@@ -113,7 +122,8 @@ pub(super) fn group_by(value: &Value, args: Args) -> Result<Value> {
             _ => groups.push((key, vec![item])),
         }
     }
-    let group = |(_, members): (_, Vec<_>)| Object::create(Kind::Group([label.of(&members[0])?, list(members)?]), []);
+    let group =
+        |(_, members): (_, Vec<_>)| Object::create(Kind::Group([label.of(&members[0])?, list(members)?]), []);
     list(iteration::gather(groups.into_iter().map(group))?)
 }
 

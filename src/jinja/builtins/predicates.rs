@@ -32,7 +32,9 @@ pub(crate) fn test(name: &str) -> Option<Test> {
         "number" => is!(Py::Bool(_) | Py::Int(_) | Py::BigInt(_) | Py::Float(_)),
         "string" => is!(Py::Str(_)),
         "mapping" => is!(Py::Dict(_)),
-        "sequence" => is!(Py::Str(_) | Py::List(_) | Py::Tuple(_) | Py::Dict(_) | Py::Range(_) | Py::Undefined),
+        "sequence" => {
+            is!(Py::Str(_) | Py::List(_) | Py::Tuple(_) | Py::Dict(_) | Py::Range(_) | Py::Undefined)
+        }
         "iterable" => |value, args| args.none().map(|()| iteration::is_iterable(py(value))),
         "escaped" => |value, args| args.none().map(|()| value.is_safe()),
         "callable" => is_callable,
@@ -40,11 +42,17 @@ pub(crate) fn test(name: &str) -> Option<Test> {
         "upper" => |value, args| has_case(value, args, case::is_all_upper),
         "odd" => |value, args| args.none().and_then(|()| leaves(value, &int(2), 1)),
         "even" => |value, args| args.none().and_then(|()| leaves(value, &int(2), 0)),
-        "divisibleby" => |value, args| args.bind(["num"], []).and_then(|([divisor], [])| leaves(value, divisor, 0)),
+        "divisibleby" => {
+            |value, args| args.bind(["num"], []).and_then(|([divisor], [])| leaves(value, divisor, 0))
+        }
         "filter" => |value, args| is_name(value, args, |name| filter(name).is_some()),
         "test" => |value, args| is_name(value, args, |name| test(name).is_some()),
-        "sameas" => |value, args| args.bind(["other"], []).and_then(|([other], [])| compare::identical(value, other)),
-        "in" => |value, args| args.bind(["seq"], []).and_then(|([container], [])| compare::contains(container, value)),
+        "sameas" => {
+            |value, args| args.bind(["other"], []).and_then(|([other], [])| compare::identical(value, other))
+        }
+        "in" => |value, args| {
+            args.bind(["seq"], []).and_then(|([container], [])| compare::contains(container, value))
+        },
         "==" | "eq" | "equalto" => |value, args| Comparison::Equal.holds(value, args.one()?),
         "!=" | "ne" => |value, args| Comparison::NotEqual.holds(value, args.one()?),
         "<" | "lt" | "lessthan" => |value, args| Comparison::Less.holds(value, args.one()?),

@@ -9,13 +9,16 @@ use crate::jinja::python::arithmetic::Arithmetic;
 use crate::jinja::python::compare::Comparison;
 use crate::jinja::python::strings::{self, Side};
 use crate::jinja::python::{
-    Args, Dict, Part, Py, case, characters, compare, dict, int, iteration, list, lookup, markup, print, py, string, tuple,
+    Args, Dict, Part, Py, case, characters, compare, dict, int, iteration, list, lookup, markup, print, py,
+    string, tuple,
 };
 
 pub(super) fn indent(value: &Value, args: Args) -> Result<Value> {
     let ([], [width, first, blank]) = args.bind([], ["width", "first", "blank"])?;
     let margin = match width {
-        Some(margin) if margin.is_safe() && !value.is_safe() => return Err(unsupported("a safe string as an indent")),
+        Some(margin) if margin.is_safe() && !value.is_safe() => {
+            return Err(unsupported("a safe string as an indent"));
+        }
         Some(margin) if margin.as_str().is_some() => margin.clone(),
         _ => Arithmetic::Multiply.apply(&" ".into(), width.unwrap_or(&int(4)))?,
     };
@@ -36,7 +39,8 @@ pub(super) fn indent(value: &Value, args: Args) -> Result<Value> {
 pub(super) fn title(value: &Value, args: Args) -> Result<Value> {
     args.none()?;
     let mut out = Buffer::default();
-    for word in print::text(value)?.split_inclusive(|end| characters::is_space(end) || "-({[<".contains(end)) {
+    for word in print::text(value)?.split_inclusive(|end| characters::is_space(end) || "-({[<".contains(end))
+    {
         budget::spend(8 + word.len())?;
         let (initial, rest) = word.split_at(word.ceil_char_boundary(1));
         out.push(&case::upper(initial)?)?;
@@ -51,10 +55,14 @@ pub(super) fn truncate(value: &Value, args: Args) -> Result<Value> {
     let end = end.cloned().unwrap_or_else(|| "...".into());
     let leeway = leeway.filter(|leeway| !leeway.is_none()).cloned().unwrap_or(int(5));
     let room = Arithmetic::Subtract.apply(&length, &iteration::length(&end)?.into())?;
-    if !Comparison::GreaterOrEqual.holds(&room, &int(0))? || !Comparison::GreaterOrEqual.holds(&leeway, &int(0))? {
+    if !Comparison::GreaterOrEqual.holds(&room, &int(0))?
+        || !Comparison::GreaterOrEqual.holds(&leeway, &int(0))?
+    {
         return Err(failure("`truncate` needs a length that holds its ending, and a leeway from zero"));
     }
-    if Comparison::LessOrEqual.holds(&iteration::length(value)?.into(), &Arithmetic::Add.apply(&length, &leeway)?)? {
+    if Comparison::LessOrEqual
+        .holds(&iteration::length(value)?.into(), &Arithmetic::Add.apply(&length, &leeway)?)?
+    {
         return Ok(value.clone());
     }
     let mut kept = lookup::slice(value, &().into(), &room, &().into())?;
@@ -78,7 +86,8 @@ pub(super) fn strip_tags(value: &Value, args: Args) -> Result<Value> {
     budget::spend(text.len())?;
     let (mut kept, mut rest) = (String::new(), &*text);
     while let Some((before, tag)) = rest.split_once('<')
-        && let Some((_, after)) = tag.strip_prefix("!--").map_or_else(|| tag.split_once('>'), |comment| comment.split_once("-->"))
+        && let Some((_, after)) =
+            tag.strip_prefix("!--").map_or_else(|| tag.split_once('>'), |comment| comment.split_once("-->"))
     {
         kept.push_str(before);
         rest = after;
@@ -101,7 +110,9 @@ fn unescape(word: &str) -> Result<String> {
     for part in parts {
         match ENTITIES.iter().find_map(|(name, meaning)| Some([*meaning, part.strip_prefix(name)?])) {
             Some(decoded) => text.extend(decoded),
-            None if part.len() > 1 && part.starts_with(|first: char| first == '#' || first.is_ascii_alphabetic()) => {
+            None if part.len() > 1
+                && part.starts_with(|first: char| first == '#' || first.is_ascii_alphabetic()) =>
+            {
                 return Err(unsupported("`striptags` on this HTML entity"));
             }
             None => text.extend(["&", part]),
@@ -115,7 +126,9 @@ pub(super) fn url_encode(value: &Value, args: Args) -> Result<Value> {
         print::text(value)?.bytes().try_for_each(|byte| match byte {
             b' ' if in_query => out.push("+"),
             b'/' if !in_query => out.push("/"),
-            _ if byte.is_ascii_alphanumeric() || b"_.-~".contains(&byte) => budget::spend(1).and_then(|()| out.push_char(byte.into())),
+            _ if byte.is_ascii_alphanumeric() || b"_.-~".contains(&byte) => {
+                budget::spend(1).and_then(|()| out.push_char(byte.into()))
+            }
             _ => budget::spend(6).and_then(|()| out.push(&format!("%{byte:02X}"))),
         })
     }

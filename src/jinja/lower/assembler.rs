@@ -31,7 +31,10 @@ pub(super) enum Open {
     Frame,
     /// Its start is on the stack.
     Capture,
-    Loop { head: u32, breaks: Vec<Jump> },
+    Loop {
+        head: u32,
+        breaks: Vec<Jump>,
+    },
     /// Nothing can jump out of it.
     Function,
 }
@@ -65,14 +68,22 @@ impl<'s> Assembler<'s> {
 
     pub fn emit(&mut self, instruction: Instruction<'s>) {
         self.cost += match &instruction {
-            Instruction::Lookup(name) | Instruction::Enclose(name) => 1 + self.scopes.len() * (1 + name.len() / 64) / 2,
+            Instruction::Lookup(name) | Instruction::Enclose(name) => {
+                1 + self.scopes.len() * (1 + name.len() / 64) / 2
+            }
             Instruction::StoreLocal(name) | Instruction::GetAttr(name) => 2 + name.len() / 16,
             Instruction::LoadConst(value) => 1 + value.as_str().map_or(0, |text| text.len() / 64),
             _ => 1,
         };
         // An error carries its span, so the offset lets it lead back to the instruction.
         let (line, place) = (self.line, self.next);
-        let span = Span { start_line: line, end_line: line, start_offset: place, end_offset: place, ..Span::default() };
+        let span = Span {
+            start_line: line,
+            end_line: line,
+            start_offset: place,
+            end_offset: place,
+            ..Span::default()
+        };
         self.next = self.instructions.add_with_span(instruction, span) + 1;
     }
 
@@ -139,7 +150,11 @@ impl<'s> Assembler<'s> {
 
     /// Writes a block, in a frame of its own if it has any variable.
     pub fn framed(&mut self, scope: Scope<'s>, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        if scope.stored.is_empty() { self.scoped(scope, write) } else { self.in_frame(|this| this.scoped(scope, write)) }
+        if scope.stored.is_empty() {
+            self.scoped(scope, write)
+        } else {
+            self.in_frame(|this| this.scoped(scope, write))
+        }
     }
 
     pub fn in_frame(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {

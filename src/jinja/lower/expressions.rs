@@ -17,18 +17,26 @@ impl<'s> Assembler<'s> {
         self.line = expression.line;
         match expression.constant() {
             Some((value, false)) => self.constant(value),
-            Some((_, true)) => drop(self.operate(Operation::Apply(Operator::Fail("Jinja2 cannot use infinity or NaN as a constant")), 0)),
+            Some((_, true)) => drop(self.operate(
+                Operation::Apply(Operator::Fail("Jinja2 cannot use infinity or NaN as a constant")),
+                0,
+            )),
             None => self.form(expression)?,
         }
         Ok(())
     }
 
     /// Leaves the operands on the stack, and the line at that of the expression that takes them.
-    pub fn operands<'e>(&mut self, whole: &Expression, operands: impl IntoIterator<Item = &'e Expression<'s>>) -> Result<usize>
+    pub fn operands<'e>(
+        &mut self,
+        whole: &Expression,
+        operands: impl IntoIterator<Item = &'e Expression<'s>>,
+    ) -> Result<usize>
     where
         's: 'e,
     {
-        let count = operands.into_iter().try_fold(0, |count, operand| self.expression(operand).map(|()| count + 1));
+        let count =
+            operands.into_iter().try_fold(0, |count, operand| self.expression(operand).map(|()| count + 1));
         self.line = whole.line;
         count
     }
@@ -61,12 +69,18 @@ impl<'s> Assembler<'s> {
             Form::And(pair) | Form::Or(pair) => {
                 self.expression(&pair[0])?;
                 let is_and = matches!(whole.form, Form::And(_));
-                let settled = self.jump(if is_and { Instruction::JumpIfFalseOrPop } else { Instruction::JumpIfTrueOrPop });
+                let settled = self.jump(if is_and {
+                    Instruction::JumpIfFalseOrPop
+                } else {
+                    Instruction::JumpIfTrueOrPop
+                });
                 self.expression(&pair[1])?;
                 self.land(settled);
             }
             Form::Chain(comparisons, operands) => self.chain(whole, comparisons, operands)?,
-            Form::Choice(condition, branches) => self.under_if(true, |this| this.choice(condition, branches))?,
+            Form::Choice(condition, branches) => {
+                self.under_if(true, |this| this.choice(condition, branches))?
+            }
             Form::Captured => {}
             Form::Caller(function) => self.in_frame(|this| this.define(None, function))?,
         }
@@ -94,7 +108,8 @@ impl<'s> Assembler<'s> {
             return Err(TemplateError::at(whole.line, bad_syntax(unknown.detail().unwrap_or_default())));
         }
         let count = self.operands(whole, operands)?;
-        let has_string = operands.iter().any(|operand| operand.known.as_ref().and_then(Value::as_str).is_some());
+        let has_string =
+            operands.iter().any(|operand| operand.known.as_ref().and_then(Value::as_str).is_some());
         match operator {
             // With a string on one side, MiniJinja's equality is Python's.
             Operator::Compare(Comparison::Equal) if has_string => self.emit(Instruction::Eq),
@@ -114,7 +129,9 @@ impl<'s> Assembler<'s> {
         let (callee, arguments) = (&operands[0], &operands[1..]);
         let (operation, first) = match &callee.form {
             // The method can be looked up after the arguments, unless those can raise or change it.
-            Form::Attribute(subject, name) if callee.known.is_none() && !arguments.iter().any(|argument| argument.has_call) => {
+            Form::Attribute(subject, name)
+                if callee.known.is_none() && !arguments.iter().any(|argument| argument.has_call) =>
+            {
                 (Operation::CallMethod((*name).into(), shape.clone()), &**subject)
             }
             _ => (Operation::Call(shape.clone()), callee),
@@ -124,7 +141,12 @@ impl<'s> Assembler<'s> {
         Ok(())
     }
 
-    fn chain(&mut self, whole: &Expression, comparisons: &[Comparison], operands: &[Expression<'s>]) -> Result<()> {
+    fn chain(
+        &mut self,
+        whole: &Expression,
+        comparisons: &[Comparison],
+        operands: &[Expression<'s>],
+    ) -> Result<()> {
         self.expression(&operands[0])?;
         let mut broken = Vec::new();
         for (comparison, right) in comparisons.iter().zip(&operands[1..]) {

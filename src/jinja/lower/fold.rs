@@ -36,7 +36,9 @@ pub(super) fn evaluate(form: &Form, mut known: impl FnMut(&Expression) -> Option
             let operands: Vec<_> = operands.iter().map(known).collect::<Option<_>>()?;
             match operator {
                 // A constant slice goes through the sandbox's look-up, which forgives a wrong type.
-                Operator::Slice if !operands[0].is_undefined() && !lookup::can_slice(&operands[0], &operands[1..]) => {
+                Operator::Slice
+                    if !operands[0].is_undefined() && !lookup::can_slice(&operands[0], &operands[1..]) =>
+                {
                     Some(Value::UNDEFINED)
                 }
                 _ => operator.apply(&operands).ok(),
@@ -68,7 +70,9 @@ pub(super) fn evaluate(form: &Form, mut known: impl FnMut(&Expression) -> Option
 /// `None` for a value that Python source cannot spell.
 fn has_non_finite(value: &Value) -> Option<bool> {
     fn any<'v>(mut values: impl Iterator<Item = &'v Value>) -> Option<bool> {
-        values.try_fold(false, |found, value| Some(found | budget::spend(1).ok().and_then(|()| has_non_finite(value))?))
+        values.try_fold(false, |found, value| {
+            Some(found | budget::spend(1).ok().and_then(|()| has_non_finite(value))?)
+        })
     }
     match py(value) {
         Py::None | Py::Bool(_) | Py::Int(_) | Py::Str(_) => Some(false),

@@ -19,7 +19,11 @@ use crate::jinja::runtime::{Operation, Signature};
 impl<'s> Assembler<'s> {
     /// Leaves a macro on the stack. With no name, it is the body of a call block.
     pub fn define(&mut self, name: Option<&str>, function: &Function<'s>) -> Result<()> {
-        let signature = Signature { name: name.map(Into::into), is_inner: name.is_none() || self.scopes.len() > 1, ..signature(function)? };
+        let signature = Signature {
+            name: name.map(Into::into),
+            is_inner: name.is_none() || self.scopes.len() > 1,
+            ..signature(function)?
+        };
         let variables: Vec<_> = function.parameters.iter().copied().chain(signature.variables()).collect();
         let scope = Scope::new(variables.iter().copied(), &self.scopes, |walk| {
             function.defaults.iter().for_each(|default| walk.expression(default, Place::Direct));
@@ -43,7 +47,12 @@ impl<'s> Assembler<'s> {
     }
 
     /// Leaves a macro on the stack whose body finds its arguments there, and can read the `free` names.
-    pub fn closure(&mut self, mut signature: Signature, mut free: Vec<&'s str>, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+    pub fn closure(
+        &mut self,
+        mut signature: Signature,
+        mut free: Vec<&'s str>,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let (line, past) = (self.line, self.jump(Instruction::Jump));
         let start = self.here();
         self.open.push(Open::Function);
@@ -71,7 +80,10 @@ pub(super) fn signature(function: &Function) -> Result<Signature> {
     let takes = |name| !parameters.contains(&name) && reads_implicitly(body, name);
     let reads_caller = reads_implicitly(body, "caller");
     if reads_caller && parameters[..parameters.len() - defaults.len()].contains(&"caller") {
-        return Err(TemplateError::at(function.line, bad_syntax("a parameter named `caller` needs a default")));
+        return Err(TemplateError::at(
+            function.line,
+            bad_syntax("a parameter named `caller` needs a default"),
+        ));
     }
     Ok(Signature {
         parameters: parameters.iter().map(|&name| name.into()).collect(),

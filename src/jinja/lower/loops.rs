@@ -36,8 +36,14 @@ impl<'s> Assembler<'s> {
     }
 
     /// Leaves a macro on the stack that the template cannot name.
-    fn helper(&mut self, arguments: usize, inside: &Scope<'s>, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let signature = Signature { parameters: vec![String::new(); arguments], is_inner: true, ..Signature::default() };
+    fn helper(
+        &mut self,
+        arguments: usize,
+        inside: &Scope<'s>,
+        write: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let signature =
+            Signature { parameters: vec![String::new(); arguments], is_inner: true, ..Signature::default() };
         self.in_frame(|this| this.closure(signature, inside.read.iter().copied().collect(), write))
     }
 
@@ -48,9 +54,13 @@ impl<'s> Assembler<'s> {
             self.test(target, test)?;
         }
         let is_visible = *is_recursive || reads_implicitly(body, "loop");
-        let mut plan = LoopPlan { has_test: test.is_some(), is_recursive: *is_recursive, is_visible, cost: 0 };
+        let mut plan =
+            LoopPlan { has_test: test.is_some(), is_recursive: *is_recursive, is_visible, cost: 0 };
         self.line = *line;
-        let start = self.operate(Operation::StartLoop(plan), 1 + 2 * usize::from(*is_recursive) + usize::from(plan.has_test));
+        let start = self.operate(
+            Operation::StartLoop(plan),
+            1 + 2 * usize::from(*is_recursive) + usize::from(plan.has_test),
+        );
         self.emit(Instruction::DupTop);
         self.emit(Instruction::PushLoop(0));
         plan.cost = self.measure(|this| this.pass(for_loop, plan))?;
@@ -103,7 +113,9 @@ impl<'s> Assembler<'s> {
 
     /// The test of `for … if`. It passes on the target, so a tuple is packed again.
     fn test(&mut self, target: &Target<'s>, condition: &Condition<'s>) -> Result<()> {
-        let scope = |outer: &[_]| Scope::new(target.names(), outer, |walk| walk.expression(&condition.test, Place::Direct));
+        let scope = |outer: &[_]| {
+            Scope::new(target.names(), outer, |walk| walk.expression(&condition.test, Place::Direct))
+        };
         self.helper(1, &scope(&[]), |this| {
             this.scoped(scope(&this.scopes), |this| {
                 this.assign(target, Operation::Assign);
@@ -153,7 +165,9 @@ impl<'s> Assembler<'s> {
 
 fn defines_macro(body: &[Statement]) -> bool {
     body.iter().any(|statement| match statement {
-        Statement::If(arms, otherwise) => arms.iter().any(|(_, body)| defines_macro(body)) || defines_macro(otherwise),
+        Statement::If(arms, otherwise) => {
+            arms.iter().any(|(_, body)| defines_macro(body)) || defines_macro(otherwise)
+        }
         other => matches!(other, Statement::Macro(..)),
     })
 }

@@ -60,6 +60,7 @@ pub(super) fn free_variables(source: &str) -> Result<BTreeSet<&str>> {
 fn read(source: &str, is_traced: bool) -> Result<(Vec<Statement<'_>>, Vec<Arc<Site>>)> {
     let root = parse(source, "template", SyntaxConfig::default()).map_err(TemplateError::of)?;
     let mut reader = read_statement::Reader::new(source, is_traced);
-    let body = if let ast::Stmt::Template(template) = &root { reader.body(&template.children)? } else { Vec::new() };
+    let body =
+        if let ast::Stmt::Template(template) = &root { reader.body(&template.children)? } else { Vec::new() };
     Ok((body, reader.sites))
 }

@@ -55,12 +55,17 @@ impl<'s> Assembler<'s> {
 
     fn write_between(&mut self, before: String, output: &Expression<'s>, after: String) -> Result<()> {
         let (terms, is_sum) = match &output.form {
-            Form::Apply(operator @ (Operator::Sum | Operator::Concatenate), terms) => (terms.as_slice(), matches!(operator, Operator::Sum)),
+            Form::Apply(operator @ (Operator::Sum | Operator::Concatenate), terms) => {
+                (terms.as_slice(), matches!(operator, Operator::Sum))
+            }
             _ => (std::slice::from_ref(output), false),
         };
-        let text = |term: &Expression| Some(term.known.as_ref().filter(|value| arithmetic::is_plain_string(value))?.as_str()?.to_owned());
+        let text = |term: &Expression| {
+            Some(term.known.as_ref().filter(|value| arithmetic::is_plain_string(value))?.as_str()?.to_owned())
+        };
         let parts: Vec<_> = terms.iter().map(|term| text(term).map_or(Part::Operand, Part::Text)).collect();
-        let operands = terms.iter().zip(&parts).filter_map(|(term, part)| matches!(part, Part::Operand).then_some(term));
+        let operands =
+            terms.iter().zip(&parts).filter_map(|(term, part)| matches!(part, Part::Operand).then_some(term));
         let count = self.operands(output, operands)?;
         self.write(Writing { before, parts, is_sum, after }, count);
         Ok(())
@@ -85,13 +90,19 @@ fn fixed_text<'e>(output: &'e Expression) -> Option<Cow<'e, str>> {
 /// The operation that writes this output as it makes it, and its operands.
 fn direct_write<'e, 's>(output: &'e Expression<'s>) -> Option<(Operation, &'e [Expression<'s>])> {
     match &output.form {
-        Form::Call(shape, operands) if matches!(operands[0].form, Form::Name(_)) => Some((Operation::WriteCall(shape.clone()), operands)),
-        Form::Apply(Operator::Filter(name, _, shape), operands) if name == "tojson" => Some((Operation::WriteJson(shape.clone()), operands)),
+        Form::Call(shape, operands) if matches!(operands[0].form, Form::Name(_)) => {
+            Some((Operation::WriteCall(shape.clone()), operands))
+        }
+        Form::Apply(Operator::Filter(name, _, shape), operands) if name == "tojson" => {
+            Some((Operation::WriteJson(shape.clone()), operands))
+        }
         _ => None,
     }
 }
 
 /// Joins the fixed text that comes next.
-fn take_text<'t, T>(outputs: &mut std::iter::Peekable<impl Iterator<Item = (T, Option<Cow<'t, str>>)>>) -> String {
+fn take_text<'t, T>(
+    outputs: &mut std::iter::Peekable<impl Iterator<Item = (T, Option<Cow<'t, str>>)>>,
+) -> String {
     std::iter::from_fn(|| outputs.next_if(|(_, text)| text.is_some())?.1).collect()
 }

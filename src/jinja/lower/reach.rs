@@ -18,7 +18,9 @@ use crate::jinja::runtime::Operator;
 /// Marks the possible outcomes of each site, and returns the variables.
 pub(super) fn explore<'s>(body: &[Statement<'s>]) -> BTreeSet<&'s str> {
     let mut explorer = Explorer::default();
-    let mut note = |name, role, _| drop(if role == Use::Read { &mut explorer.read } else { &mut explorer.assigned }.insert(name));
+    let mut note = |name, role, _| {
+        drop(if role == Use::Read { &mut explorer.read } else { &mut explorer.assigned }.insert(name))
+    };
     Walk(&mut note).body(body, Place::Direct);
     explorer.top_level = Scope::of_body([], &[], body).stored;
     explorer.layer([], |explorer| explorer.body(body));
@@ -40,7 +42,9 @@ impl Fact {
         match (left, right) {
             (None | Some(Self::Perhaps), _) | (_, None | Some(Self::Perhaps)) => Self::Perhaps,
             (Some(Self::Set), _) | (_, Some(Self::Set)) => Self::Set,
-            (Some(Self::Value(left)), Some(Self::Value(right))) if compare::identical(left, right).unwrap_or(false) => {
+            (Some(Self::Value(left)), Some(Self::Value(right)))
+                if compare::identical(left, right).unwrap_or(false) =>
+            {
                 Self::Value(left.clone())
             }
             _ => Self::Defined,
@@ -64,7 +68,8 @@ struct Explorer<'s> {
 
 impl<'s> Explorer<'s> {
     fn fact(&self, name: &str) -> Option<&Fact> {
-        let (layer, fact) = self.layers.iter().enumerate().rev().find_map(|(at, facts)| Some((at, facts.get(name)?)))?;
+        let (layer, fact) =
+            self.layers.iter().enumerate().rev().find_map(|(at, facts)| Some((at, facts.get(name)?)))?;
         Some(if layer < self.macro_layer && !matches!(fact, Fact::Perhaps) { &Fact::Set } else { fact })
     }
 
@@ -75,7 +80,11 @@ impl<'s> Explorer<'s> {
     }
 
     /// Explores a block or branch, and returns what it set if its end can be reached.
-    fn layer(&mut self, names: impl IntoIterator<Item = &'s str>, explore: impl FnOnce(&mut Self) -> bool) -> Option<Facts<'s>> {
+    fn layer(
+        &mut self,
+        names: impl IntoIterator<Item = &'s str>,
+        explore: impl FnOnce(&mut Self) -> bool,
+    ) -> Option<Facts<'s>> {
         self.layers.push(names.into_iter().map(|name| (name, Fact::Set)).collect());
         let goes_on = explore(self);
         self.layers.pop().filter(|_| goes_on)
@@ -116,7 +125,9 @@ impl<'s> Explorer<'s> {
                     self.function(function);
                 }
             }
-            Statement::Generation(block) => return self.layer(IMPLICIT, |this| this.body(&block.body)).is_some(),
+            Statement::Generation(block) => {
+                return self.layer(IMPLICIT, |this| this.body(&block.body)).is_some();
+            }
             Statement::Break(_) | Statement::Continue(_) => return false,
         }
         true
@@ -155,7 +166,8 @@ impl<'s> Explorer<'s> {
         let For { target, items, test, body, otherwise, .. } = for_loop;
         // Transformers refuses a conversation with no messages.
         let length = self.value(items).and_then(|items| iteration::length(&items).ok());
-        let has_items = length.map(|length| length > 0).or(self.is_request_variable(items, "messages").then_some(true));
+        let has_items =
+            length.map(|length| length > 0).or(self.is_request_variable(items, "messages").then_some(true));
         let has_items = has_items.filter(|&has_items| !has_items || test.is_none() && !for_loop.is_recursive);
         for outcome in [true, false].into_iter().filter(|&outcome| has_items != Some(!outcome)) {
             for_loop.site.iter().for_each(|site| site.allow(outcome));
@@ -195,9 +207,16 @@ impl<'s> Explorer<'s> {
             Form::And(pair) | Form::Or(pair) => {
                 let decisive = Some(matches!(expression.form, Form::Or(_)));
                 let left = self.truth(&pair[0]);
-                if left == decisive { left } else { self.truth(&pair[1]).filter(|&right| Some(right) == decisive || left.is_some()) }
+                if left == decisive {
+                    left
+                } else {
+                    self.truth(&pair[1]).filter(|&right| Some(right) == decisive || left.is_some())
+                }
             }
-            _ => self.value(expression).map(|value| value.is_true()).or(self.is_request_variable(expression, "messages").then_some(true)),
+            _ => self
+                .value(expression)
+                .map(|value| value.is_true())
+                .or(self.is_request_variable(expression, "messages").then_some(true)),
         }
     }
 
@@ -241,15 +260,23 @@ impl<'s> Explorer<'s> {
 
     /// Whether this is the name, with the value that the render began with.
     fn is_request_variable(&self, expression: &Expression, wanted: &str) -> bool {
-        matches!(expression.form, Form::Name(name) if name == wanted) && !self.assigned.contains(wanted) && self.fact(wanted).is_none()
+        matches!(expression.form, Form::Name(name) if name == wanted)
+            && !self.assigned.contains(wanted)
+            && self.fact(wanted).is_none()
     }
 
     fn is_defined(&self, expression: &Expression) -> bool {
         const ALWAYS_GIVEN: [&str; 4] = ["messages", "tools", "documents", "add_generation_prompt"];
         match &expression.form {
-            Form::Name(name) if let Some(fact) = self.fact(name) => matches!(fact, Fact::Value(_) | Fact::Defined),
-            Form::Name(_) => ALWAYS_GIVEN.iter().chain(&GLOBALS).any(|name| self.is_request_variable(expression, name)),
-            Form::Apply(operator, _) => !matches!(operator, Operator::Item | Operator::Attribute(_) | Operator::Filter(..)),
+            Form::Name(name) if let Some(fact) = self.fact(name) => {
+                matches!(fact, Fact::Value(_) | Fact::Defined)
+            }
+            Form::Name(_) => {
+                ALWAYS_GIVEN.iter().chain(&GLOBALS).any(|name| self.is_request_variable(expression, name))
+            }
+            Form::Apply(operator, _) => {
+                !matches!(operator, Operator::Item | Operator::Attribute(_) | Operator::Filter(..))
+            }
             _ => false,
         }
     }

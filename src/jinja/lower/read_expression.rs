@@ -24,17 +24,24 @@ impl<'s> Reader<'s> {
     pub fn expression(&mut self, expr: &Expr<'s>) -> Result<Expression<'s>> {
         // Where an expression starts is not always recorded. Where it ends is, and its operator is near.
         let line = expr.span().end_line;
-        let brackets = if matches!(expr, Expr::BinOp(binary) if matches!(binary.op, BinOpKind::Concat)) { 2 } else { 1 };
+        let brackets =
+            if matches!(expr, Expr::BinOp(binary) if matches!(binary.op, BinOpKind::Concat)) { 2 } else { 1 };
         self.depth += brackets;
         if self.depth > MAX_DEPTH {
-            return Err(TemplateError::at(line, past_limit(format_args!("an expression nests more than {MAX_DEPTH} operations"))));
+            return Err(TemplateError::at(
+                line,
+                past_limit(format_args!("an expression nests more than {MAX_DEPTH} operations")),
+            ));
         }
         let form = self.form(expr, line)?;
         self.depth -= brackets;
         Ok(Expression::new(line, form))
     }
 
-    pub fn expressions<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr<'s>>) -> Result<Vec<Expression<'s>>>
+    pub fn expressions<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr<'s>>,
+    ) -> Result<Vec<Expression<'s>>>
     where
         's: 'e,
     {
@@ -53,10 +60,13 @@ impl<'s> Reader<'s> {
             Expr::List(list) => Form::Apply(Operator::List, self.expressions(&list.items)?),
             Expr::Tuple(tuple) => Form::Apply(Operator::Tuple, self.expressions(&tuple.items)?),
             Expr::Map(map) => {
-                let operands = self.expressions(map.keys.iter().zip(&map.values).flat_map(|(key, value)| [key, value]))?;
+                let operands =
+                    self.expressions(map.keys.iter().zip(&map.values).flat_map(|(key, value)| [key, value]))?;
                 Form::Apply(Operator::Dict, operands)
             }
-            Expr::GetAttr(attribute) => Form::Attribute(self.expression(&attribute.expr)?.into(), attribute.name),
+            Expr::GetAttr(attribute) => {
+                Form::Attribute(self.expression(&attribute.expr)?.into(), attribute.name)
+            }
             Expr::GetItem(item) => match self.unescaped(&item.subscript_expr) {
                 Some(name) => Form::Field(self.expression(&item.expr)?.into(), name),
                 None => Form::Apply(Operator::Item, self.expressions([&item.expr, &item.subscript_expr])?),
@@ -64,7 +74,11 @@ impl<'s> Reader<'s> {
             Expr::Slice(slice) => {
                 let mut operands = self.expressions([&slice.expr])?;
                 for bound in [&slice.start, &slice.stop, &slice.step] {
-                    operands.push(bound.as_ref().map_or_else(|| Ok(literal(().into())), |bound| self.expression(bound))?);
+                    operands.push(
+                        bound
+                            .as_ref()
+                            .map_or_else(|| Ok(literal(().into())), |bound| self.expression(bound))?,
+                    );
                 }
                 Form::Apply(Operator::Slice, operands)
             }
@@ -79,20 +93,32 @@ impl<'s> Reader<'s> {
             ),
             Expr::IfExpr(choice) => {
                 let condition = self.condition(&choice.test_expr, choice.test_expr.span().end_line)?;
-                Form::Choice(condition.into(), self.expressions([&choice.true_expr].into_iter().chain(&choice.false_expr))?)
+                Form::Choice(
+                    condition.into(),
+                    self.expressions([&choice.true_expr].into_iter().chain(&choice.false_expr))?,
+                )
             }
             Expr::Filter(filter) => {
-                let subject = filter.expr.as_ref().map_or_else(|| Ok(Expression::new(line, Form::Captured)), |expr| self.expression(expr))?;
+                let subject = filter.expr.as_ref().map_or_else(
+                    || Ok(Expression::new(line, Form::Captured)),
+                    |expr| self.expression(expr),
+                )?;
                 let (shape, operands) = self.arguments(subject, &filter.args, None)?;
                 match filter.name {
                     CALL => Form::Call(shape, operands),
-                    name => Form::Apply(Operator::Filter(name.replace(' ', ""), builtins::filter(name), shape), operands),
+                    name => Form::Apply(
+                        Operator::Filter(name.replace(' ', ""), builtins::filter(name), shape),
+                        operands,
+                    ),
                 }
             }
             Expr::Test(test) => {
                 let subject = self.expression(&test.expr)?;
                 let (shape, operands) = self.arguments(subject, &test.args, None)?;
-                Form::Apply(Operator::Test(test.name.replace(' ', ""), builtins::test(test.name), shape), operands)
+                Form::Apply(
+                    Operator::Test(test.name.replace(' ', ""), builtins::test(test.name), shape),
+                    operands,
+                )
             }
             Expr::Call(call) => self.call(call, None)?,
         })
@@ -109,8 +135,14 @@ impl<'s> Reader<'s> {
     fn binary(&mut self, binary: &ast::BinOp<'s>, line: Line) -> Result<Form<'s>> {
         let operator = match binary.op {
             BinOpKind::Concat => return self.concatenation(binary),
-            BinOpKind::ScAnd => return Ok(Form::And([self.expression(&binary.left)?, self.expression(&binary.right)?].into())),
-            BinOpKind::ScOr => return Ok(Form::Or([self.expression(&binary.left)?, self.expression(&binary.right)?].into())),
+            BinOpKind::ScAnd => {
+                return Ok(Form::And(
+                    [self.expression(&binary.left)?, self.expression(&binary.right)?].into(),
+                ));
+            }
+            BinOpKind::ScOr => {
+                return Ok(Form::Or([self.expression(&binary.left)?, self.expression(&binary.right)?].into()));
+            }
             BinOpKind::Add => Operator::Sum,
             BinOpKind::Sub => Operator::Arithmetic(Arithmetic::Subtract),
             BinOpKind::Mul => Operator::Arithmetic(Arithmetic::Multiply),
@@ -129,13 +161,19 @@ impl<'s> Reader<'s> {
         let (left, right) = (self.expression(&binary.left)?, self.expression(&binary.right)?);
         Ok(match (&operator, left) {
             // A sum evaluates all its terms first. A call must not run before the terms to its left are added.
-            (Operator::Sum, Expression { form: Form::Apply(Operator::Sum, mut terms), known: None, .. }) if !right.has_call => {
+            (Operator::Sum, Expression { form: Form::Apply(Operator::Sum, mut terms), known: None, .. })
+                if !right.has_call =>
+            {
                 terms.push(right);
                 Form::Apply(operator, terms)
             }
             // Jinja2 pastes a negative constant into Python with no brackets, where `**` binds tighter than its sign.
-            (Operator::Arithmetic(Arithmetic::Power), left) if right.known.is_none() && let Some(magnitude) = magnitude(&left) => {
-                let power = Form::Apply(operator, vec![Expression::new(line, Form::Literal(magnitude)), right]);
+            (Operator::Arithmetic(Arithmetic::Power), left)
+                if right.known.is_none()
+                    && let Some(magnitude) = magnitude(&left) =>
+            {
+                let power =
+                    Form::Apply(operator, vec![Expression::new(line, Form::Literal(magnitude)), right]);
                 Form::Apply(Operator::Negate, vec![Expression::new(line, power)])
             }
             (_, left) => Form::Apply(operator, vec![left, right]),
@@ -159,18 +197,31 @@ impl<'s> Reader<'s> {
         self.arguments(callee, &call.args, caller).map(|(shape, operands)| Form::Call(shape, operands))
     }
 
-    fn arguments(&mut self, first: Expression<'s>, args: &[CallArg<'s>], caller: Option<Function<'s>>) -> Result<(Shape, Vec<Expression<'s>>)> {
+    fn arguments(
+        &mut self,
+        first: Expression<'s>,
+        args: &[CallArg<'s>],
+        caller: Option<Function<'s>>,
+    ) -> Result<(Shape, Vec<Expression<'s>>)> {
         let line = first.line;
-        let (mut shape, mut operands, mut named, mut mapping) = (Shape::default(), vec![first], Vec::new(), None);
+        let (mut shape, mut operands, mut named, mut mapping) =
+            (Shape::default(), vec![first], Vec::new(), None);
         for argument in args {
             match argument {
                 CallArg::Pos(expr) | CallArg::PosSplat(expr) if !shape.star && mapping.is_none() => {
                     shape.star = matches!(argument, CallArg::PosSplat(_));
                     operands.push(self.expression(expr)?);
                 }
-                CallArg::Kwarg(name, expr) if mapping.is_none() => named.push((original_name(name), self.expression(expr)?)),
+                CallArg::Kwarg(name, expr) if mapping.is_none() => {
+                    named.push((original_name(name), self.expression(expr)?))
+                }
                 CallArg::KwargSplat(expr) if mapping.is_none() => mapping = Some(self.expression(expr)?),
-                _ => return Err(TemplateError::at(line, bad_syntax("an argument follows `*` or `**` out of order"))),
+                _ => {
+                    return Err(TemplateError::at(
+                        line,
+                        bad_syntax("an argument follows `*` or `**` out of order"),
+                    ));
+                }
             }
         }
         named.extend(caller.map(|caller| ("caller", Expression::new(line, Form::Caller(caller.into())))));
@@ -185,16 +236,23 @@ impl<'s> Reader<'s> {
     }
 }
 
-pub(super) fn expect_distinct<'n>(mut names: impl Iterator<Item = &'n str>, what: &str, line: Line) -> Result<()> {
+pub(super) fn expect_distinct<'n>(
+    mut names: impl Iterator<Item = &'n str>,
+    what: &str,
+    line: Line,
+) -> Result<()> {
     let mut seen = BTreeSet::new();
     let repeated = names.find(|name| !seen.insert(*name));
-    repeated.map_or(Ok(()), |name| Err(TemplateError::at(line, bad_syntax(format_args!("the {what} '{name}' is repeated")))))
+    repeated.map_or(Ok(()), |name| {
+        Err(TemplateError::at(line, bad_syntax(format_args!("the {what} '{name}' is repeated"))))
+    })
 }
 
 /// The size of a negative constant.
 fn magnitude(base: &Expression) -> Option<Value> {
     let value = base.known.as_ref()?;
-    let is_negative = matches!(py(value), Py::Int(..0)) || matches!(py(value), Py::Float(number) if number.is_sign_negative());
+    let is_negative = matches!(py(value), Py::Int(..0))
+        || matches!(py(value), Py::Float(number) if number.is_sign_negative());
     arithmetic::negate(value).ok().filter(|_| is_negative)
 }
 

@@ -52,25 +52,40 @@ impl<'s> Reader<'s> {
                 },
                 body: self.body(&block.body)?,
             },
-            Stmt::FilterBlock(block) => {
-                Statement::Capture { target: None, result: self.expression(&block.filter)?, body: self.body(&block.body)? }
-            }
+            Stmt::FilterBlock(block) => Statement::Capture {
+                target: None,
+                result: self.expression(&block.filter)?,
+                body: self.body(&block.body)?,
+            },
             Stmt::WithBlock(block) => Statement::With {
                 line: block.span().start_line,
-                targets: block.assignments.iter().map(|(target, _)| parameter(target)).collect::<Result<_>>()?,
+                targets: block
+                    .assignments
+                    .iter()
+                    .map(|(target, _)| parameter(target))
+                    .collect::<Result<_>>()?,
                 values: self.expressions(block.assignments.iter().map(|(_, value)| value))?,
                 body: self.body(&block.body)?,
             },
-            Stmt::AutoEscape(block) => match (block.span().start_line, self.expression(&block.enabled)?.known) {
-                (line, Some(enabled)) if !enabled.is_true() => {
-                    Statement::With { line, targets: Vec::new(), values: Vec::new(), body: self.body(&block.body)? }
+            Stmt::AutoEscape(block) => {
+                match (block.span().start_line, self.expression(&block.enabled)?.known) {
+                    (line, Some(enabled)) if !enabled.is_true() => Statement::With {
+                        line,
+                        targets: Vec::new(),
+                        values: Vec::new(),
+                        body: self.body(&block.body)?,
+                    },
+                    (line, _) => return refuse(line, "turning on `autoescape`"),
                 }
-                (line, _) => return refuse(line, "turning on `autoescape`"),
-            },
-            Stmt::Macro(definition) => Statement::Macro(original_name(definition.name), self.function(definition)?),
+            }
+            Stmt::Macro(definition) => {
+                Statement::Macro(original_name(definition.name), self.function(definition)?)
+            }
             Stmt::CallBlock(block) => match (&block.call.expr, self.function(&block.macro_decl)?) {
                 (Expr::Var(callee), body) if callee.id == GENERATION => Statement::Generation(body),
-                (_, caller) => Statement::Call(Expression::new(caller.line, self.call(&block.call, Some(caller))?)),
+                (_, caller) => {
+                    Statement::Call(Expression::new(caller.line, self.call(&block.call, Some(caller))?))
+                }
             },
             Stmt::Break(exit) => Statement::Break(exit.span().start_line),
             Stmt::Continue(exit) => Statement::Continue(exit.span().start_line),
@@ -86,13 +101,19 @@ impl<'s> Reader<'s> {
 
     fn load(&mut self, name: &Expr<'s>) -> Result<Statement<'s>> {
         let fail = Operator::Fail("a chat template cannot load another template");
-        Ok(Statement::Output(Expression::new(name.span().end_line, Form::Apply(fail, self.expressions([name])?))))
+        Ok(Statement::Output(Expression::new(
+            name.span().end_line,
+            Form::Apply(fail, self.expressions([name])?),
+        )))
     }
 
     fn branches(&mut self, mut branch: &Spanned<ast::IfCond<'s>>) -> Result<Statement<'s>> {
         let mut arms = Vec::new();
         loop {
-            arms.push((self.condition(&branch.expr, branch.span().start_line)?, self.body(&branch.true_body)?));
+            arms.push((
+                self.condition(&branch.expr, branch.span().start_line)?,
+                self.body(&branch.true_body)?,
+            ));
             match branch.false_body.as_slice() {
                 [Stmt::IfCond(next)] => branch = next,
                 otherwise => return Ok(Statement::If(arms, self.body(otherwise)?)),
@@ -105,7 +126,9 @@ impl<'s> Reader<'s> {
         self.loops += 1;
         let read = For {
             line,
-            site: self.site(line, || format!("for {} in {}", unparse_target(&for_loop.target), unparse(&for_loop.iter))),
+            site: self.site(line, || {
+                format!("for {} in {}", unparse_target(&for_loop.target), unparse(&for_loop.iter))
+            }),
             target: self.target(&for_loop.target)?,
             items: self.expression(&for_loop.iter)?,
             test: for_loop.filter_expr.as_ref().map(|test| self.condition(test, line)).transpose()?,
@@ -124,13 +147,21 @@ impl<'s> Reader<'s> {
             parameters.extend(parameter(argument)?.names());
         }
         expect_distinct(parameters.iter().copied(), "parameter", line)?;
-        Ok(Function { line, parameters, defaults: self.expressions(&definition.defaults)?, body: self.body(&definition.body)? })
+        Ok(Function {
+            line,
+            parameters,
+            defaults: self.expressions(&definition.defaults)?,
+            body: self.body(&definition.body)?,
+        })
     }
 
     fn target(&self, expr: &Expr<'s>) -> Result<Target<'s>> {
         let target = parameter(expr)?;
         if self.loops > 0 && target.names().any(|name| name == "loop") {
-            return Err(TemplateError::at(expr.span().end_line, bad_syntax("cannot assign to `loop` inside a loop")));
+            return Err(TemplateError::at(
+                expr.span().end_line,
+                bad_syntax("cannot assign to `loop` inside a loop"),
+            ));
         }
         Ok(target)
     }

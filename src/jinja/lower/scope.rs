@@ -107,7 +107,8 @@ impl<'s> Walk<'_, 's> {
 /// Whether a body reads `loop`, `caller` or the like before anything in it declares that name.
 pub(super) fn reads_implicitly(body: &[Statement], wanted: &str) -> bool {
     let mut first = None;
-    let mut visit = |name: &str, role, _| first = first.or((name == wanted && role != Use::Store).then_some(role));
+    let mut visit =
+        |name: &str, role, _| first = first.or((name == wanted && role != Use::Store).then_some(role));
     Walk(&mut visit).body(body, Place::Direct);
     first == Some(Use::Read)
 }
@@ -124,7 +125,11 @@ pub(super) struct Scope<'s> {
 }
 
 impl<'s> Scope<'s> {
-    pub fn new(parameters: impl IntoIterator<Item = &'s str>, outer: &[Self], contents: impl FnOnce(&mut Walk<'_, 's>)) -> Self {
+    pub fn new(
+        parameters: impl IntoIterator<Item = &'s str>,
+        outer: &[Self],
+        contents: impl FnOnce(&mut Walk<'_, 's>),
+    ) -> Self {
         let stored: BTreeSet<_> = parameters.into_iter().collect();
         let mut scope = Self { mentioned: stored.clone(), stored, ..Self::default() };
         contents(&mut Walk(&mut |name, role, place| {
@@ -133,14 +138,20 @@ impl<'s> Scope<'s> {
                 scope.read.insert(name);
             } else if role == Use::Store && place != Place::InnerBlock {
                 scope.stored.insert(name);
-                let is_fresh = is_first && place == Place::Direct && !outer.iter().any(|outer| outer.mentioned.contains(name));
+                let is_fresh = is_first
+                    && place == Place::Direct
+                    && !outer.iter().any(|outer| outer.mentioned.contains(name));
                 scope.hidden.extend((is_fresh && scope.read.contains(name)).then_some(name));
             }
         }));
         scope
     }
 
-    pub fn of_body(parameters: impl IntoIterator<Item = &'s str>, outer: &[Self], body: &[Statement<'s>]) -> Self {
+    pub fn of_body(
+        parameters: impl IntoIterator<Item = &'s str>,
+        outer: &[Self],
+        body: &[Statement<'s>],
+    ) -> Self {
         Self::new(parameters, outer, |walk| walk.body(body, Place::Direct))
     }
 }

@@ -39,13 +39,18 @@ impl<'s> Assembler<'s> {
                 values.iter().try_for_each(|value| self.expression(value))?;
                 self.line = *line;
                 self.operate(Operation::Apply(Operator::Tuple), values.len());
-                self.framed(Scope::of_body(targets.iter().flat_map(Target::names), &self.scopes, body), |this| {
-                    this.emit(Instruction::UnpackList(targets.len()));
-                    targets.iter().for_each(|target| this.assign(target, Operation::Assign));
-                    this.body(body)
-                })
+                self.framed(
+                    Scope::of_body(targets.iter().flat_map(Target::names), &self.scopes, body),
+                    |this| {
+                        this.emit(Instruction::UnpackList(targets.len()));
+                        targets.iter().for_each(|target| this.assign(target, Operation::Assign));
+                        this.body(body)
+                    },
+                )
             }
-            Statement::Macro(name, function) => self.define(Some(name), function).map(|()| self.emit(Instruction::StoreLocal(name))),
+            Statement::Macro(name, function) => {
+                self.define(Some(name), function).map(|()| self.emit(Instruction::StoreLocal(name)))
+            }
             Statement::Generation(block) => self.generation(block),
             Statement::Break(line) => self.leave(*line, true),
             Statement::Continue(line) => self.leave(*line, false),
@@ -101,7 +106,12 @@ impl<'s> Assembler<'s> {
         }
     }
 
-    fn capture(&mut self, target: Option<&Target<'s>>, body: &[Statement<'s>], result: &Expression<'s>) -> Result<()> {
+    fn capture(
+        &mut self,
+        target: Option<&Target<'s>>,
+        body: &[Statement<'s>],
+        result: &Expression<'s>,
+    ) -> Result<()> {
         self.framed(Scope::of_body([], &self.scopes, body), |this| {
             this.operate(Operation::Open, 0);
             this.open.push(Open::Capture);

@@ -18,8 +18,17 @@ pub(super) enum Statement<'s> {
     For(Box<For<'s>>),
     Set(Target<'s>, Expression<'s>),
     /// A set block or, with no target, a filter block. The result is made from [`Form::Captured`].
-    Capture { target: Option<Target<'s>>, body: Body<'s>, result: Expression<'s> },
-    With { line: Line, targets: Vec<Target<'s>>, values: Vec<Expression<'s>>, body: Body<'s> },
+    Capture {
+        target: Option<Target<'s>>,
+        body: Body<'s>,
+        result: Expression<'s>,
+    },
+    With {
+        line: Line,
+        targets: Vec<Target<'s>>,
+        values: Vec<Expression<'s>>,
+        body: Body<'s>,
+    },
     Macro(&'s str, Function<'s>),
     Generation(Function<'s>),
     Break(Line),
@@ -64,7 +73,9 @@ impl<'s> Target<'s> {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'s str> {
-        self.leaves().into_iter().filter_map(|leaf| if let Self::Name(name) = leaf { Some(*name) } else { None })
+        self.leaves()
+            .into_iter()
+            .filter_map(|leaf| if let Self::Name(name) = leaf { Some(*name) } else { None })
     }
 }
 
@@ -109,7 +120,9 @@ impl<'s> Form<'s> {
     pub fn operands(&self) -> impl Iterator<Item = &Expression<'s>> {
         let (first, rest): (_, &[_]) = match self {
             Self::Literal(_) | Self::Name(_) | Self::Captured | Self::Caller(_) => (None, &[]),
-            Self::Attribute(operand, _) | Self::Field(operand, _) | Self::Not(operand) => (Some(&**operand), &[]),
+            Self::Attribute(operand, _) | Self::Field(operand, _) | Self::Not(operand) => {
+                (Some(&**operand), &[])
+            }
             Self::Apply(_, operands) | Self::Call(_, operands) | Self::Chain(_, operands) => (None, operands),
             Self::And(pair) | Self::Or(pair) => (None, &**pair),
             Self::Choice(condition, branches) => (Some(&condition.test), branches),

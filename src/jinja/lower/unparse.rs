@@ -43,9 +43,20 @@ fn spell(expr: &Expr) -> (Level, String) {
         Expr::Const(constant) if constant.value.as_str().is_some() => format!("{:?}", constant.value),
         Expr::Const(constant) => constant.value.to_string().to_lowercase(),
         Expr::List(list) => format!("[{}]", commas(list.items.iter().map(unparse))),
-        Expr::Tuple(tuple) => format!("({}{})", commas(tuple.items.iter().map(unparse)), if tuple.items.len() == 1 { "," } else { "" }),
+        Expr::Tuple(tuple) => format!(
+            "({}{})",
+            commas(tuple.items.iter().map(unparse)),
+            if tuple.items.len() == 1 { "," } else { "" }
+        ),
         Expr::Map(map) => {
-            format!("{{{}}}", commas(map.keys.iter().zip(&map.values).map(|(key, value)| format!("{}: {}", unparse(key), unparse(value)))))
+            format!(
+                "{{{}}}",
+                commas(map.keys.iter().zip(&map.values).map(|(key, value)| format!(
+                    "{}: {}",
+                    unparse(key),
+                    unparse(value)
+                )))
+            )
         }
         Expr::GetAttr(attribute) => format!("{}.{}", parent(&attribute.expr), attribute.name),
         Expr::GetItem(item) => format!("{}[{}]", parent(&item.expr), unparse(&item.subscript_expr)),
@@ -60,7 +71,9 @@ fn spell(expr: &Expr) -> (Level, String) {
             return match (&unary.op, &unary.expr) {
                 (UnaryOpKind::Neg, inner) => (Level::Sign, format!("-{}", operand(inner, Level::Sign))),
                 (_, Expr::Test(test)) => applied(Some(&test.expr), " is not ", test.name, &test.args),
-                (_, Expr::BinOp(binary)) if matches!(binary.op, BinOpKind::In) => infix(&binary.left, Level::Comparison, "not in", &binary.right),
+                (_, Expr::BinOp(binary)) if matches!(binary.op, BinOpKind::In) => {
+                    infix(&binary.left, Level::Comparison, "not in", &binary.right)
+                }
                 (_, inner) => (Level::Not, format!("not {}", operand(inner, Level::Filter))),
             };
         }
@@ -69,11 +82,15 @@ fn spell(expr: &Expr) -> (Level, String) {
             return infix(&binary.left, level, symbol, &binary.right);
         }
         Expr::Compare(chain) => {
-            let links = chain.ops.iter().map(|link| format!(" {} {}", comparison_symbol(link.op), operand(&link.expr, Level::Sum)));
+            let links = chain
+                .ops
+                .iter()
+                .map(|link| format!(" {} {}", comparison_symbol(link.op), operand(&link.expr, Level::Sum)));
             return (Level::Comparison, operand(&chain.expr, Level::Sum) + &links.collect::<String>());
         }
         Expr::IfExpr(choice) => {
-            let otherwise = choice.false_expr.as_ref().map(|expr| format!(" else {}", unparse(expr))).unwrap_or_default();
+            let otherwise =
+                choice.false_expr.as_ref().map(|expr| format!(" else {}", unparse(expr))).unwrap_or_default();
             let [value, test] = [&choice.true_expr, &choice.test_expr].map(|expr| operand(expr, Level::Or));
             return (Level::Choice, format!("{value} if {test}{otherwise}"));
         }
@@ -84,7 +101,13 @@ fn spell(expr: &Expr) -> (Level, String) {
 fn infix(left: &Expr, level: Level, symbol: &str, right: &Expr) -> (Level, String) {
     let (right_level, right) = spell(right);
     let right = if right_level <= level { format!("({right})") } else { right };
-    (level, format!("{} {symbol} {right}", operand(left, if level == Level::Comparison { Level::Sum } else { level })))
+    (
+        level,
+        format!(
+            "{} {symbol} {right}",
+            operand(left, if level == Level::Comparison { Level::Sum } else { level })
+        ),
+    )
 }
 
 fn applied(subject: Option<&Expr>, joint: &str, name: &str, args: &[CallArg]) -> (Level, String) {

@@ -134,7 +134,9 @@ impl Shape {
         }
         values.extend_from_slice(written.named);
         if let Some(mapping) = mapping.first() {
-            let Py::Dict(mapping) = py(mapping) else { return Err(py(mapping).error("after ** is not a mapping")) };
+            let Py::Dict(mapping) = py(mapping) else {
+                return Err(py(mapping).error("after ** is not a mapping"));
+            };
             for (key, value) in mapping.entries() {
                 let name = key.as_str().ok_or_else(|| failure("keywords must be strings"))?;
                 budget::spend(4 + self.keywords.len() + name.len() / 8)?;

@@ -36,11 +36,15 @@ impl Arithmetic {
         let (left_view, right_view) = (py(left), py(right));
         match (Number::of(left_view), Number::of(right_view)) {
             (Some(Number::Int(left)), Some(Number::Int(right))) => return self.on_integers(left, right),
-            (Some(left), Some(right)) => return self.on_floats(left.to_float(), right.to_float()).map(Value::from),
+            (Some(left), Some(right)) => {
+                return self.on_floats(left.to_float(), right.to_float()).map(Value::from);
+            }
             _ => {}
         }
         match (self, left_view, right_view) {
-            (Self::Add, Py::Str(_), Py::Str(_)) if left.is_safe() || right.is_safe() => markup::join("", [left, right]),
+            (Self::Add, Py::Str(_), Py::Str(_)) if left.is_safe() || right.is_safe() => {
+                markup::join("", [left, right])
+            }
             (Self::Add, Py::Str(left), Py::Str(right)) => concatenate([left, right].into_iter()),
             (Self::Add, Py::List(left), Py::List(right)) => list(repeated(&[left, right], 1)?),
             (Self::Add, Py::Tuple(left), Py::Tuple(right)) => tuple(repeated(&[left, right], 1)?),
@@ -50,7 +54,9 @@ impl Arithmetic {
             (_, Py::BigInt(_), Py::Bool(_) | Py::Int(_) | Py::BigInt(_) | Py::Float(_))
             | (_, Py::Bool(_) | Py::Int(_) | Py::Float(_), Py::BigInt(_)) => Err(Number::too_big()),
             (Self::Subtract, Py::View(Part::Keys | Part::Items, _), _)
-            | (Self::Subtract, _, Py::View(Part::Keys | Part::Items, _)) => Err(unsupported("subtracting dict views as sets")),
+            | (Self::Subtract, _, Py::View(Part::Keys | Part::Items, _)) => {
+                Err(unsupported("subtracting dict views as sets"))
+            }
             _ => Err(failure(format_args!(
                 "unsupported operand types for {}: '{}' and '{}'",
                 self.symbol(),
@@ -67,11 +73,17 @@ impl Arithmetic {
             Self::Subtract => left.checked_sub(right),
             Self::Multiply => left.checked_mul(right),
             Self::FloorDivide | Self::Remainder if right == 0 => return Err(failure("division by zero")),
-            Self::FloorDivide => left.checked_rem(right).map(|rest| left / right - i128::from(overshoots(rest))),
-            Self::Remainder => left.checked_rem(right).map(|rest| if overshoots(rest) { rest + right } else { rest }),
+            Self::FloorDivide => {
+                left.checked_rem(right).map(|rest| left / right - i128::from(overshoots(rest)))
+            }
+            Self::Remainder => {
+                left.checked_rem(right).map(|rest| if overshoots(rest) { rest + right } else { rest })
+            }
             Self::Power if right >= 0 => right.try_into().ok().and_then(|power| left.checked_pow(power)),
             // Python rounds the exact quotient once.
-            Self::Divide if right != 0 && [left, right].iter().any(|&number| number as f64 as i128 != number) => {
+            Self::Divide
+                if right != 0 && [left, right].iter().any(|&number| number as f64 as i128 != number) =>
+            {
                 return Err(unsupported("`/` on an integer past 53 bits"));
             }
             Self::Divide | Self::Power => return self.on_floats(left as f64, right as f64).map(Value::from),
@@ -85,13 +97,19 @@ impl Arithmetic {
             Self::Add => left + right,
             Self::Subtract => left - right,
             Self::Multiply => left * right,
-            Self::Divide | Self::FloorDivide | Self::Remainder if right == 0.0 => return Err(failure("division by zero")),
+            Self::Divide | Self::FloorDivide | Self::Remainder if right == 0.0 => {
+                return Err(failure("division by zero"));
+            }
             Self::Divide => left / right,
             Self::FloorDivide => divide_with_remainder(left, right)?.0,
             Self::Remainder => divide_with_remainder(left, right)?.1,
-            Self::Power if are_finite && left < 0.0 && right.fract() != 0.0 => return Err(unsupported("a complex number")),
+            Self::Power if are_finite && left < 0.0 && right.fract() != 0.0 => {
+                return Err(unsupported("a complex number"));
+            }
             Self::Power => match left.powf(right) {
-                power if are_finite && power.is_infinite() => return Err(failure("the power is out of range")),
+                power if are_finite && power.is_infinite() => {
+                    return Err(failure("the power is out of range"));
+                }
                 power => power,
             },
         })
@@ -130,7 +148,9 @@ pub(crate) fn is_plain_string(value: &Value) -> bool {
 pub(crate) fn sum(terms: &[Value]) -> Result<Value> {
     match terms {
         _ if terms.iter().all(is_plain_string) => concatenate(terms.iter().filter_map(Value::as_str)),
-        [first, rest @ ..] => rest.iter().try_fold(first.clone(), |total, term| Arithmetic::Add.apply(&total, term)),
+        [first, rest @ ..] => {
+            rest.iter().try_fold(first.clone(), |total, term| Arithmetic::Add.apply(&total, term))
+        }
         [] => Ok(Value::UNDEFINED),
     }
 }

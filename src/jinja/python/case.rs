@@ -14,11 +14,19 @@ enum Case {
 }
 
 pub(crate) fn lower(text: &str) -> Result<String> {
-    if text.is_ascii() { budget::copy(text.len()).map(|()| text.to_ascii_lowercase()) } else { convert(text, |_, _| Case::Lower) }
+    if text.is_ascii() {
+        budget::copy(text.len()).map(|()| text.to_ascii_lowercase())
+    } else {
+        convert(text, |_, _| Case::Lower)
+    }
 }
 
 pub(crate) fn upper(text: &str) -> Result<String> {
-    if text.is_ascii() { budget::copy(text.len()).map(|()| text.to_ascii_uppercase()) } else { convert(text, |_, _| Case::Upper) }
+    if text.is_ascii() {
+        budget::copy(text.len()).map(|()| text.to_ascii_uppercase())
+    } else {
+        convert(text, |_, _| Case::Upper)
+    }
 }
 
 pub(super) fn capitalize(text: &str) -> Result<String> {
@@ -51,7 +59,8 @@ pub(crate) fn is_all_upper(text: &str) -> bool {
 
 pub(super) fn is_all_title(text: &str) -> bool {
     let mut words = text.split(|character| !is_cased(character)).filter(|word| !word.is_empty());
-    text.contains(is_cased) && words.all(|word| !word.starts_with(is_lower) && word.chars().skip(1).all(is_lower))
+    text.contains(is_cased)
+        && words.all(|word| !word.starts_with(is_lower) && word.chars().skip(1).all(is_lower))
 }
 
 /// Gives each character the case that `choose` picks from the one before it and itself.

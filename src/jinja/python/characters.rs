@@ -27,7 +27,10 @@ pub(super) fn is_printable(character: char) -> bool {
 }
 
 pub(super) fn is_letter(character: char) -> bool {
-    matches!(category(character), UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter)
+    matches!(
+        category(character),
+        UppercaseLetter | LowercaseLetter | TitlecaseLetter | ModifierLetter | OtherLetter
+    )
 }
 
 pub(crate) fn is_decimal(character: char) -> bool {

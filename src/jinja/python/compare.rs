@@ -61,14 +61,19 @@ pub(crate) fn equal(left: &Value, right: &Value) -> Result<bool> {
                 })?
         }
         (Py::Range(left), Py::Range(right)) => {
-            left.len() == right.len() && (0..left.len().min(2) as i128).all(|nth| left.at(nth) == right.at(nth))
+            left.len() == right.len()
+                && (0..left.len().min(2) as i128).all(|nth| left.at(nth) == right.at(nth))
         }
         (Py::View(Part::Keys | Part::Items, left_dict), Py::View(Part::Keys | Part::Items, right_dict)) => {
             left_dict.entries().len() == right_dict.entries().len()
-                && budget::nested(|| iteration::iterate(left)?.try_fold(true, |all, item| Ok(all && contains(right, &item?)?)))?
+                && budget::nested(|| {
+                    iteration::iterate(left)?.try_fold(true, |all, item| Ok(all && contains(right, &item?)?))
+                })?
         }
         (Py::BigInt(_), Py::Float(_)) | (Py::Float(_), Py::BigInt(_)) => return Err(Number::too_big()),
-        (Py::Instance(left), Py::Instance(right)) if [left, right].iter().all(|one| one.type_name() == "function") => {
+        (Py::Instance(left), Py::Instance(right))
+            if [left, right].iter().all(|one| one.type_name() == "function") =>
+        {
             return Err(unsupported("comparing two functions"));
         }
         (left, right) => match (Number::of(left), Number::of(right)) {
@@ -81,8 +86,13 @@ pub(crate) fn equal(left: &Value, right: &Value) -> Result<bool> {
 /// Equality inside a container, where Python first asks whether the two are one object.
 pub(crate) fn same_item(left: &Value, right: &Value) -> Result<bool> {
     budget::spend(2)?;
-    let is_nan = |value: &Value| value.is_number() && matches!(py(value), Py::Float(number) if number.is_nan());
-    if is_nan(left) && is_nan(right) { Err(unsupported("comparing NaN inside a container")) } else { equal(left, right) }
+    let is_nan =
+        |value: &Value| value.is_number() && matches!(py(value), Py::Float(number) if number.is_nan());
+    if is_nan(left) && is_nan(right) {
+        Err(unsupported("comparing NaN inside a container"))
+    } else {
+        equal(left, right)
+    }
 }
 
 fn is_same_object(left: &Value, right: &Value) -> bool {
@@ -115,13 +125,17 @@ fn first_difference<'v>(left: &'v [Value], right: &'v [Value]) -> Result<Option<
 /// `None` where NaN leaves the two unordered.
 pub(crate) fn order(left: &Value, right: &Value) -> Result<Option<Ordering>> {
     match (py(left), py(right)) {
-        (Py::Str(left), Py::Str(right)) => budget::copy(left.len().min(right.len())).map(|()| Some(left.cmp(right))),
+        (Py::Str(left), Py::Str(right)) => {
+            budget::copy(left.len().min(right.len())).map(|()| Some(left.cmp(right)))
+        }
         (Py::List(left), Py::List(right)) | (Py::Tuple(left), Py::Tuple(right)) => order_items(left, right),
         (Py::BigInt(_), _) | (_, Py::BigInt(_)) => Err(Number::too_big()),
         (Py::View(..), Py::View(..)) => Err(unsupported("comparing dict views as sets")),
         (left, right) => match (Number::of(left), Number::of(right)) {
             (Some(left), Some(right)) => Ok(left.order(right)),
-            _ => Err(failure(format_args!("cannot order '{}' and '{}'", left.type_name(), right.type_name()))),
+            _ => {
+                Err(failure(format_args!("cannot order '{}' and '{}'", left.type_name(), right.type_name())))
+            }
         },
     }
 }

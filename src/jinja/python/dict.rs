@@ -67,7 +67,9 @@ impl Dict {
                     }
                 }
             },
-            more => return Err(failure(format_args!("dict expected at most 1 argument, got {}", more.len()))),
+            more => {
+                return Err(failure(format_args!("dict expected at most 1 argument, got {}", more.len())));
+            }
         }
         for (name, value) in args.keywords() {
             dict.insert(name.into(), value.clone())?;
@@ -118,7 +120,8 @@ impl Dict {
 
     fn index(&mut self) {
         if self.entries.len() > SCANNED && self.positions.is_none() {
-            self.positions = Some(Box::new(self.entries.iter().map(|(key, _)| Key(key.clone())).zip(0..).collect()));
+            self.positions =
+                Some(Box::new(self.entries.iter().map(|(key, _)| Key(key.clone())).zip(0..).collect()));
         }
     }
 

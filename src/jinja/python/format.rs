@@ -27,7 +27,11 @@ struct Formatter<'a> {
 }
 
 impl<'a> Formatter<'a> {
-    fn run(this: &Value, positional: &'a [Value], named: &'a dyn Fn(&str) -> Result<Option<Value>>) -> Result<Value> {
+    fn run(
+        this: &Value,
+        positional: &'a [Value],
+        named: &'a dyn Fn(&str) -> Result<Option<Value>>,
+    ) -> Result<Value> {
         let mut formatter = Self { positional, named, automatic: Some(0), escapes: this.is_safe() };
         markup::like(this, &formatter.expand(strings::expect(this)?, 0)?)
     }
@@ -104,10 +108,12 @@ impl<'a> Formatter<'a> {
         if name.is_empty() {
             position = Some(self.automatic.ok_or_else(mixed)?);
             self.automatic = position.map(|used| used + 1);
-        } else if position.is_some() && path.is_empty() && self.automatic.take().is_some_and(|used| used > 0) {
+        } else if position.is_some() && path.is_empty() && self.automatic.take().is_some_and(|used| used > 0)
+        {
             return Err(mixed());
         }
-        let value = position.map_or_else(|| (self.named)(first), |position| Ok(self.positional.get(position).cloned()))?;
+        let value = position
+            .map_or_else(|| (self.named)(first), |position| Ok(self.positional.get(position).cloned()))?;
         let mut value = value.ok_or_else(|| failure(format_args!("no argument for the field {{{name}}}")))?;
         while !path.is_empty() {
             budget::spend(8)?;
@@ -117,7 +123,8 @@ impl<'a> Formatter<'a> {
                 (key, path) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
                 value = lookup::attribute(&value, key)?;
             } else {
-                (key, path) = path.strip_prefix('[').and_then(|rest| rest.split_once(']')).ok_or_else(malformed)?;
+                (key, path) =
+                    path.strip_prefix('[').and_then(|rest| rest.split_once(']')).ok_or_else(malformed)?;
                 value = lookup::item(&value, &field_number(key)?.map_or_else(|| key.into(), Value::from))?;
             }
             if key.is_empty() {
@@ -145,16 +152,18 @@ fn write_value(out: &mut Buffer, value: &Value, written: &str) -> Result<()> {
     let invalid = || view.error(&format!("cannot be formatted as '{written}'"));
     let spec = read_spec(written, value.as_str().is_none())?.ok_or_else(invalid)?;
     if let Py::Str(text) = view {
-        let fits = matches!(spec, Spec { kind: None | Some('s'), sign: None, alternate: false, grouping: None, .. });
+        let fits =
+            matches!(spec, Spec { kind: None | Some('s'), sign: None, alternate: false, grouping: None, .. });
         return if fits && spec.align != Some('=') { spec.write_text(out, text) } else { Err(invalid()) };
     }
     match (Number::expect(value)?, spec.kind, spec.grouping) {
         (_, Some('n' | 'c'), Some(_)) | (_, Some('b' | 'o' | 'x' | 'X'), Some(',')) => Err(invalid()),
-        (number, Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%'), _) | (number @ Number::Float(_), None | Some('n'), _) => {
-            spec.write_float(out, number.to_float())
-        }
+        (number, Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%'), _)
+        | (number @ Number::Float(_), None | Some('n'), _) => spec.write_float(out, number.to_float()),
         _ if spec.precision.is_some() => Err(invalid()),
-        (Number::Int(number), None | Some('b' | 'd' | 'n' | 'o' | 'x' | 'X'), _) => spec.write_integer(out, number),
+        (Number::Int(number), None | Some('b' | 'd' | 'n' | 'o' | 'x' | 'X'), _) => {
+            spec.write_integer(out, number)
+        }
         (Number::Int(_), Some('c'), _) if spec.sign.is_none() && !spec.alternate => {
             Spec { align: spec.align.or(Some('>')), ..spec }.write_text(out, &printf::character(value)?)
         }
@@ -170,7 +179,9 @@ fn read_spec(written: &str, is_number: bool) -> Result<Option<Spec>> {
     }
     spec.align = reader.one_of("<>^=");
     spec.sign = reader.one_of("+- ");
-    if reader.one_of("z").is_some() || reader.0.contains(|digit: char| !digit.is_ascii() && characters::is_decimal(digit)) {
+    if reader.one_of("z").is_some()
+        || reader.0.contains(|digit: char| !digit.is_ascii() && characters::is_decimal(digit))
+    {
         return Err(unsupported(format_args!("the format specification '{written}'")));
     }
     spec.alternate = reader.one_of("#").is_some();

@@ -65,7 +65,9 @@ impl Spec {
 
     fn checked_precision(&self, default: usize) -> Result<usize> {
         let precision = Some(self.precision.unwrap_or(default)).filter(|&digits| digits <= MAX_PRECISION);
-        precision.ok_or_else(|| past_limit(format_args!("a number is formatted to more than {MAX_PRECISION} digits")))
+        precision.ok_or_else(|| {
+            past_limit(format_args!("a number is formatted to more than {MAX_PRECISION} digits"))
+        })
     }
 
     /// `g`, or no kind at all, which keeps a digit after the point.
@@ -73,7 +75,11 @@ impl Spec {
         let scientific = scientific(magnitude, significant - 1);
         let exponent = print::split_exponent(&scientific).1;
         let is_fixed = (-4..significant as i32 - i32::from(self.kind.is_none())).contains(&exponent);
-        let text = if is_fixed { format!("{magnitude:.*}", (significant as i32 - 1 - exponent) as usize) } else { scientific };
+        let text = if is_fixed {
+            format!("{magnitude:.*}", (significant as i32 - 1 - exponent) as usize)
+        } else {
+            scientific
+        };
         let (mut mantissa, suffix) = text.split_at(text.find('e').unwrap_or(text.len()));
         if !self.alternate && mantissa.contains('.') {
             mantissa = mantissa.trim_end_matches('0').trim_end_matches('.');
@@ -82,7 +88,14 @@ impl Spec {
         format!("{mantissa}{point}{suffix}")
     }
 
-    fn write_number(&self, out: &mut Buffer, is_negative: bool, prefix: &str, (digits, rest): (&str, &str), group: usize) -> Result<()> {
+    fn write_number(
+        &self,
+        out: &mut Buffer,
+        is_negative: bool,
+        prefix: &str,
+        (digits, rest): (&str, &str),
+        group: usize,
+    ) -> Result<()> {
         budget::spend(24 + digits.len())?;
         let sign = if is_negative { Some('-') } else { self.sign.filter(|&sign| sign != '-') };
         let lead: String = sign.into_iter().chain(prefix.chars()).collect();

@@ -163,7 +163,9 @@ pub(crate) fn length(value: &Value) -> Result<usize> {
 pub(crate) fn reversed(value: &Value) -> Result<Option<Value>> {
     let mut left = match py(value) {
         Py::Str(text) => text.len(),
-        Py::List(_) | Py::Tuple(_) | Py::Dict(_) | Py::View(..) | Py::Range(_) | Py::Undefined => length(value)?,
+        Py::List(_) | Py::Tuple(_) | Py::Dict(_) | Py::View(..) | Py::Range(_) | Py::Undefined => {
+            length(value)?
+        }
         _ => return Ok(None),
     };
     let source = value.clone();

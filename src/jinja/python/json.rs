@@ -135,7 +135,8 @@ impl Encoder<'_> {
         let highest = if self.ensure_ascii { b'~' } else { u8::MAX };
         let is_plain = |byte: u8| (byte >= b' ') & (byte <= highest) & (byte != b'"') & (byte != b'\\');
         let blocks = bytes.as_chunks::<16>().0.iter();
-        let skipped = 16 * blocks.take_while(|block| block.iter().fold(true, |all, &byte| all & is_plain(byte))).count();
+        let skipped = 16
+            * blocks.take_while(|block| block.iter().fold(true, |all, &byte| all & is_plain(byte))).count();
         skipped + bytes[skipped..].iter().take_while(|&&byte| is_plain(byte)).count()
     }
 
@@ -152,7 +153,10 @@ impl Encoder<'_> {
             _ => {
                 budget::spend(6)?;
                 let mut units = [0; 2];
-                return character.encode_utf16(&mut units).iter().try_for_each(|unit| self.out.push(&format!("\\u{unit:04x}")));
+                return character
+                    .encode_utf16(&mut units)
+                    .iter()
+                    .try_for_each(|unit| self.out.push(&format!("\\u{unit:04x}")));
             }
         })
     }

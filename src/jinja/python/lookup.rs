@@ -24,7 +24,9 @@ pub(crate) fn is_dict_attribute(name: &str) -> bool {
 /// Whether a string or number has this attribute. MiniJinja's own look-up only asks objects.
 pub(crate) fn is_scalar_attribute(name: &str) -> bool {
     NUMBER_FIELDS.contains(&name)
-        || [Py::Str(""), Py::Int(0), Py::Float(0.0)].into_iter().any(|kind| methods::find(kind, name).is_some())
+        || [Py::Str(""), Py::Int(0), Py::Float(0.0)]
+            .into_iter()
+            .any(|kind| methods::find(kind, name).is_some())
         || markup::METHODS.contains(&name)
 }
 
@@ -58,7 +60,9 @@ pub(crate) fn own_attribute(value: &Value, name: &str) -> Result<Value> {
         (Py::Range(range), "step") => range.step.into(),
         (Py::Tuple([grouper, _]), "grouper") if is_group(value) => grouper.clone(),
         (Py::Tuple([_, members]), "list") if is_group(value) => members.clone(),
-        (Py::Str(_), _) if value.is_safe() && markup::METHODS.contains(&name) => return Err(rare(view, name)),
+        (Py::Str(_), _) if value.is_safe() && markup::METHODS.contains(&name) => {
+            return Err(rare(view, name));
+        }
         (Py::View(..), "mapping" | "isdisjoint") => return Err(rare(view, name)),
         (Py::Generator(_), "close" | "send" | "throw" | "gi_running" | "gi_suspended" | "gi_yieldfrom") => {
             return Err(rare(view, name));
@@ -135,7 +139,10 @@ pub(crate) fn slice(value: &Value, start: &Value, stop: &Value, step: &Value) ->
         Py::Str(text) => {
             let positions = positions(strings::length(text)?)?;
             if step == 1 {
-                return markup::like(value, strings::substring(text, positions.start as usize, positions.stop as usize));
+                return markup::like(
+                    value,
+                    strings::substring(text, positions.start as usize, positions.stop as usize),
+                );
             }
             budget::spend(text.len())?;
             markup::like(value, &pick(&text.chars().collect::<Vec<_>>(), positions).collect::<String>())

@@ -5,8 +5,8 @@ use minijinja::{State, Value};
 use super::numbers::{self, Number};
 use super::strings::{self, Side, expect};
 use super::{
-    Args, Builtin, Dict, Instance, Kind, Object, Part, Py, case, characters, compare, dict, format, instance, int,
-    iteration, list, markup, py,
+    Args, Builtin, Dict, Instance, Kind, Object, Part, Py, case, characters, compare, dict, format, instance,
+    int, iteration, list, markup, py,
 };
 use crate::jinja::budget;
 use crate::jinja::error::{Result, failure, unsupported};
@@ -48,7 +48,9 @@ pub(crate) fn call(state: &mut State, callee: &Value, args: Args) -> Result<Valu
 /// Whether the sandbox hides this method, because it changes the value.
 pub(crate) fn is_mutating(value: Py, name: &str) -> bool {
     match value {
-        Py::List(_) => matches!(name, "append" | "clear" | "extend" | "insert" | "pop" | "remove" | "reverse" | "sort"),
+        Py::List(_) => {
+            matches!(name, "append" | "clear" | "extend" | "insert" | "pop" | "remove" | "reverse" | "sort")
+        }
         Py::Dict(_) => matches!(name, "clear" | "pop" | "popitem" | "setdefault" | "update"),
         _ => false,
     }
@@ -59,7 +61,9 @@ pub(crate) fn find(value: Py, name: &str) -> Option<Builtin> {
     match value {
         Py::Str(_) => of_string(name),
         Py::Dict(_) => of_dict(name),
-        Py::List(_) if name == "copy" => Some(|this, args| args.none().and_then(|()| list(iteration::collect(this)?))),
+        Py::List(_) if name == "copy" => {
+            Some(|this, args| args.none().and_then(|()| list(iteration::collect(this)?)))
+        }
         Py::List(_) | Py::Tuple(_) | Py::Range(_) => of_sequence(name),
         Py::Bool(_) | Py::Int(_) | Py::BigInt(_) => of_integer(name),
         Py::Float(_) => of_float(name),
@@ -163,7 +167,13 @@ fn consists_of(this: &Value, args: Args, class: fn(char) -> bool) -> Result<Valu
 }
 
 /// A test that we can only bound: true within one class, false outside a wider one.
-fn bounded(this: &Value, args: Args, sure: fn(char) -> bool, possible: fn(char) -> bool, name: &str) -> Result<Value> {
+fn bounded(
+    this: &Value,
+    args: Args,
+    sure: fn(char) -> bool,
+    possible: fn(char) -> bool,
+    name: &str,
+) -> Result<Value> {
     let verdict = consists_of(this, args, sure)?;
     if verdict == consists_of(this, args, possible)? { Ok(verdict) } else { Err(unsupported(name)) }
 }
@@ -220,7 +230,8 @@ fn of_sequence(name: &str) -> Option<Builtin> {
     Some(match name {
         "count" => |this, args| {
             let wanted = args.one()?;
-            let add = |count: usize, item| compare::same_item(item, wanted).map(|same| count + usize::from(same));
+            let add =
+                |count: usize, item| compare::same_item(item, wanted).map(|same| count + usize::from(same));
             iteration::items(this)?.iter().try_fold(0, add).map(Value::from)
         },
         "index" => index,
@@ -254,7 +265,9 @@ fn of_integer(name: &str) -> Option<Builtin> {
 
 fn of_float(name: &str) -> Option<Builtin> {
     Some(match name {
-        "is_integer" => |this, args| args.none().and_then(|()| Ok((Number::expect(this)?.to_float().fract() == 0.0).into())),
+        "is_integer" => |this, args| {
+            args.none().and_then(|()| Ok((Number::expect(this)?.to_float().fract() == 0.0).into()))
+        },
         "as_integer_ratio" | "conjugate" | "fromhex" | "hex" => rare_number_method,
         _ => return None,
     })

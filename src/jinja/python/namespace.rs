@@ -69,7 +69,9 @@ pub(crate) fn unlink() {
 
 fn check_name(name: &str) -> Result<()> {
     if name.starts_with('_') {
-        return Err(failure(format_args!("a namespace cannot store '{name}', which begins with an underscore")));
+        return Err(failure(format_args!(
+            "a namespace cannot store '{name}', which begins with an underscore"
+        )));
     }
     Ok(())
 }

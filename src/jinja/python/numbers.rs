@@ -46,7 +46,9 @@ impl Number {
     pub fn truncate(self) -> Result<i128> {
         match self {
             Self::Int(number) => Ok(number),
-            Self::Float(number) if !number.is_finite() => Err(failure("cannot convert infinity or NaN to an integer")),
+            Self::Float(number) if !number.is_finite() => {
+                Err(failure("cannot convert infinity or NaN to an integer"))
+            }
             Self::Float(number) if number.abs() >= 2_f64.powi(127) => Err(Self::too_big()),
             Self::Float(number) => Ok(number as i128),
         }
@@ -77,7 +79,9 @@ impl Number {
                 format!("{number:.*}", digits as usize).parse().unwrap_or(number).into()
             }
             (Self::Float(number), Some(digits)) => {
-                (round_to_tens(self.truncate()?, number.fract() != 0.0, digits)? as f64).copysign(number).into()
+                (round_to_tens(self.truncate()?, number.fract() != 0.0, digits)? as f64)
+                    .copysign(number)
+                    .into()
             }
         })
     }
@@ -104,7 +108,8 @@ pub(crate) fn integer(value: &Value) -> Result<i128> {
 
 /// An [`integer`] that must fit a machine word. It is `None` when negative.
 pub(crate) fn count(value: &Value) -> Result<Option<usize>> {
-    let number = i64::try_from(integer(value)?).map_err(|_| failure("the integer is too large for a size"))?;
+    let number =
+        i64::try_from(integer(value)?).map_err(|_| failure("the integer is too large for a size"))?;
     Ok(number.try_into().ok())
 }
 
@@ -133,13 +138,16 @@ pub(crate) fn parse_integer(text: &str, base: i128) -> Result<Option<i128>> {
     });
     let (digits, radix) = match (prefixed, base) {
         (Some(prefixed), _) => prefixed,
-        (None, 0) if unsigned.starts_with('0') && unsigned.contains(|digit| !matches!(digit, '0' | '_')) => return Ok(None),
+        (None, 0) if unsigned.starts_with('0') && unsigned.contains(|digit| !matches!(digit, '0' | '_')) => {
+            return Ok(None);
+        }
         (None, 0) => (unsigned, 10),
         (None, 2..=36) => (unsigned, base as u32),
         _ => return Ok(None),
     };
     let digits = without_underscores(digits, radix);
-    let Some(digits) = digits.filter(|all| !all.is_empty() && all.chars().all(|one| one.is_digit(radix))) else {
+    let Some(digits) = digits.filter(|all| !all.is_empty() && all.chars().all(|one| one.is_digit(radix)))
+    else {
         return Ok(None);
     };
     let magnitude = i128::from_str_radix(&digits, radix).map_err(|_| Number::too_big())?;

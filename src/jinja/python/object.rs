@@ -190,7 +190,9 @@ impl Object {
         let parts = match &kind {
             Kind::List(items) | Kind::Tuple(items) => items.iter().map(include).count(),
             Kind::Group(pair) => pair.iter().map(include).count(),
-            Kind::Dict(dict) => dict.entries().iter().flat_map(|(key, value)| [key, value]).map(include).count(),
+            Kind::Dict(dict) => {
+                dict.entries().iter().flat_map(|(key, value)| [key, value]).map(include).count()
+            }
             _ => 0,
         };
         if depth > MAX_NESTING {
@@ -257,7 +259,9 @@ impl minijinja::value::Object for Object {
         match &self.kind {
             Kind::Dict(dict) if !lookup::is_dict_attribute(name) => dict.field(name).cloned(),
             Kind::Namespace(namespace) => namespace.get(name),
-            _ => Some(lookup::attribute(&Value::from_dyn_object(self.clone()), name).unwrap_or_else(Value::from)),
+            _ => Some(
+                lookup::attribute(&Value::from_dyn_object(self.clone()), name).unwrap_or_else(Value::from),
+            ),
         }
     }
 
@@ -298,6 +302,9 @@ pub(crate) fn dict(dict: Dict) -> Result<Value> {
     Object::create(Kind::Dict(dict), [])
 }
 
-pub(crate) fn instance<'v>(instance: impl Instance, kept: impl IntoIterator<Item = &'v Value>) -> Result<Value> {
+pub(crate) fn instance<'v>(
+    instance: impl Instance,
+    kept: impl IntoIterator<Item = &'v Value>,
+) -> Result<Value> {
     Object::create(Kind::Instance(Box::new(instance)), kept)
 }

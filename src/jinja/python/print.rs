@@ -56,7 +56,9 @@ fn write_repr(out: &mut Buffer, value: &Value) -> Result<()> {
         Py::Str(text) if value.is_safe() => enclose(out, "Markup(", ")", |out| write_quoted(out, text)),
         Py::Str(text) => write_quoted(out, text),
         Py::List(items) => write_items(out, "[", "]", items, write_repr),
-        Py::Tuple(items) => write_items(out, "(", if items.len() == 1 { ",)" } else { ")" }, items, write_repr),
+        Py::Tuple(items) => {
+            write_items(out, "(", if items.len() == 1 { ",)" } else { ")" }, items, write_repr)
+        }
         Py::Dict(dict) => write_dict(out, dict),
         view @ Py::View(part, dict) => {
             out.push(view.type_name())?;
@@ -97,7 +99,12 @@ fn write_items<T>(
     })
 }
 
-fn enclose(out: &mut Buffer, open: &str, close: &str, inside: impl FnOnce(&mut Buffer) -> Result<()>) -> Result<()> {
+fn enclose(
+    out: &mut Buffer,
+    open: &str,
+    close: &str,
+    inside: impl FnOnce(&mut Buffer) -> Result<()>,
+) -> Result<()> {
     out.push(open)?;
     budget::nested(|| inside(out))?;
     out.push(close)
@@ -108,7 +115,9 @@ fn write_quoted(out: &mut Buffer, text: &str) -> Result<()> {
     let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
     out.push_char(quote)?;
     let mut written = 0;
-    for (at, special) in text.match_indices(|one| one == quote || one == '\\' || !characters::is_printable(one)) {
+    for (at, special) in
+        text.match_indices(|one| one == quote || one == '\\' || !characters::is_printable(one))
+    {
         out.push(&text[written..at])?;
         written = at + special.len();
         match special {
@@ -148,7 +157,8 @@ pub(super) fn float(number: f64) -> Result<String> {
     // Between two candidates of equal length and distance, Python takes the even one and Rust the larger.
     let precision = split_exponent(&shortest).0.len().saturating_sub(2);
     let nearest = format!("{:.precision$e}", number.abs());
-    let (mantissa, exponent) = split_exponent(if nearest.parse() == Ok(number.abs()) { &nearest } else { &shortest });
+    let (mantissa, exponent) =
+        split_exponent(if nearest.parse() == Ok(number.abs()) { &nearest } else { &shortest });
     let (sign, digits) = (if number.is_sign_negative() { "-" } else { "" }, mantissa.replace('.', ""));
     let places = exponent.unsigned_abs() as usize;
     Ok(match exponent {

@@ -11,7 +11,8 @@ use crate::jinja::error::{Result, failure, unsupported};
 pub(crate) fn format(format: &Value, values: &Value) -> Result<Value> {
     let mut reader = Reader(strings::expect(format)?);
     budget::scan(reader.0)?;
-    let mut unused = if let Py::Tuple(items) = py(values) { items } else { std::slice::from_ref(values) }.iter();
+    let mut unused =
+        if let Py::Tuple(items) = py(values) { items } else { std::slice::from_ref(values) }.iter();
     let mut out = Buffer::default();
     while let Some((literal, rest)) = reader.0.split_once('%') {
         budget::spend(12)?;
@@ -45,7 +46,9 @@ fn named<'v>(reader: &mut Reader, values: &'v Value) -> Result<&'v Value> {
     reader.0 = rest;
     match py(values) {
         _ if name.contains('(') => Err(unsupported("a bracket in a format key")),
-        Py::Dict(dict) => dict.field(name).ok_or_else(|| failure(format_args!("no value for the format key '{name}'"))),
+        Py::Dict(dict) => {
+            dict.field(name).ok_or_else(|| failure(format_args!("no value for the format key '{name}'")))
+        }
         _ => Err(failure("format requires a mapping")),
     }
 }
@@ -65,7 +68,13 @@ fn read_spec(reader: &mut Reader, mut starred: impl FnMut() -> Result<i128>) -> 
     let precision = precision.map(i32::try_from).transpose().map_err(|_| failure("precision too big"))?;
     Ok(Spec {
         fill: is_zero_padded.then_some('0'),
-        align: Some(if is_left { '<' } else if is_zero_padded { '=' } else { '>' }),
+        align: Some(if is_left {
+            '<'
+        } else if is_zero_padded {
+            '='
+        } else {
+            '>'
+        }),
         sign: ['+', ' '].into_iter().find(|&sign| flags.contains(sign)),
         alternate: flags.contains('#'),
         width: width.unsigned_abs().try_into().unwrap_or(usize::MAX),
@@ -98,7 +107,9 @@ pub(super) fn character(value: &Value) -> Result<String> {
         return Ok(text.into());
     }
     match numbers::integer(value)? {
-        code @ 0..=0x10_ffff => char::from_u32(code as u32).map(String::from).ok_or_else(|| unsupported("a lone surrogate")),
+        code @ 0..=0x10_ffff => {
+            char::from_u32(code as u32).map(String::from).ok_or_else(|| unsupported("a lone surrogate"))
+        }
         _ => Err(failure("the number is not a character")),
     }
 }

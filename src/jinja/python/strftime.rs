@@ -27,14 +27,20 @@ pub(crate) fn strftime(format: &str, now: DateTime) -> Result<Buffer> {
             (None, None | Some('%')) => "%".into(),
             (None, Some('f')) => format!("{:06}", now.subsec_nanosecond() / 1000),
             (None, Some('z' | 'Z')) => String::new(),
-            (_, Some(letter)) if let Some((number, width, pad)) = number(letter, now) => match flag.filter(|&flag| flag != '^').unwrap_or(pad) {
-                '0' => format!("{number:0width$}"),
-                '_' => format!("{number:width$}"),
-                _ => number.to_string(),
-            },
-            (Some('^'), Some(letter @ ('a' | 'A' | 'b' | 'B' | 'h' | 'p'))) => name(letter, now).to_uppercase(),
+            (_, Some(letter)) if let Some((number, width, pad)) = number(letter, now) => {
+                match flag.filter(|&flag| flag != '^').unwrap_or(pad) {
+                    '0' => format!("{number:0width$}"),
+                    '_' => format!("{number:width$}"),
+                    _ => number.to_string(),
+                }
+            }
+            (Some('^'), Some(letter @ ('a' | 'A' | 'b' | 'B' | 'h' | 'p'))) => {
+                name(letter, now).to_uppercase()
+            }
             (None | Some('-'), Some(letter @ ('a' | 'A' | 'b' | 'B' | 'h' | 'p' | 'P'))) => name(letter, now),
-            (None, Some(letter)) if let Some(format) = shorthand(letter) => strftime(format, now)?.into_string(),
+            (None, Some(letter)) if let Some(format) = shorthand(letter) => {
+                strftime(format, now)?.into_string()
+            }
             _ => return Err(unsupported(format_args!("`%{written}` in a time format"))),
         })?;
     }

@@ -105,7 +105,9 @@ pub(super) fn has_affix(this: &Value, args: Args, side: Side) -> Result<Value> {
     for affix in choices {
         let affix = expect(affix)?;
         budget::copy(64 + affix.len())?;
-        if window.is_some_and(|(_, text)| if side == Side::Left { text.starts_with(affix) } else { text.ends_with(affix) }) {
+        if window.is_some_and(|(_, text)| {
+            if side == Side::Left { text.starts_with(affix) } else { text.ends_with(affix) }
+        }) {
             return Ok(true.into());
         }
     }
@@ -120,7 +122,9 @@ pub(crate) fn strip(this: &Value, characters: Option<&Value>, side: Side) -> Res
     let text = expect(this)?;
     let rest = match characters.filter(|set| !set.is_none()).map(expect).transpose()? {
         None => trim(text, side, is_space),
-        Some(set) => trim(text, side, |character| budget::spend(1 + set.len() / 4).is_ok() && set.contains(character)),
+        Some(set) => {
+            trim(text, side, |character| budget::spend(1 + set.len() / 4).is_ok() && set.contains(character))
+        }
     };
     budget::spend(1 + (text.len() - rest.len()) / 4)?;
     markup::like(this, rest)
@@ -133,7 +137,9 @@ pub(super) fn split(this: &Value, args: Args, side: Side) -> Result<Value> {
     let keep = |piece| markup::like(this, piece);
     let mut items = match separator.filter(|separator| !separator.is_none()).map(expect).transpose()? {
         Some("") => return Err(failure("empty separator")),
-        Some(separator) if side == Side::Left => iteration::gather(pieces(text, separator, parts)?.map(keep))?,
+        Some(separator) if side == Side::Left => {
+            iteration::gather(pieces(text, separator, parts)?.map(keep))?
+        }
         Some(separator) => {
             budget::spend((text.len() + separator.len()) / 4)?;
             iteration::gather(text.rsplitn(parts, separator).map(keep))?
@@ -237,7 +243,8 @@ pub(crate) fn join_printed(separator: &str, items: &[Value]) -> Result<Value> {
 pub(crate) fn justify(this: &Value, args: Args, side: Side) -> Result<Value> {
     let ([width], [fill]) = args.unnamed()?.bind(["width"], ["fillchar"])?;
     let (text, width) = (expect(this)?, numbers::count(width)?.unwrap_or(0));
-    let fill = fill.map(|fill| if this.is_safe() { markup::escape(fill) } else { Ok(fill.clone()) }).transpose()?;
+    let fill =
+        fill.map(|fill| if this.is_safe() { markup::escape(fill) } else { Ok(fill.clone()) }).transpose()?;
     let fill = fill.as_ref().map_or(Ok(" "), expect)?;
     if length(fill)? != 1 {
         return Err(failure("the fill character must be exactly one character long"));

@@ -88,7 +88,9 @@ impl Loop {
 
     /// Runs the test on as many items as this attribute needs.
     pub fn prepare(&self, state: &mut State, attribute: &str) -> Result<()> {
-        let Some(test) = self.test.as_ref().and_then(|test| py(test).downcast::<Macro>()) else { return Ok(()) };
+        let Some(test) = self.test.as_ref().and_then(|test| py(test).downcast::<Macro>()) else {
+            return Ok(());
+        };
         let wanted = match attribute {
             "last" | "nextitem" => 1,
             _ if LOOKS_AHEAD.contains(&attribute) => usize::MAX,
@@ -135,7 +137,9 @@ impl Loop {
     }
 
     fn is_last(&self) -> Result<bool> {
-        if self.test.is_none() && let Some(all) = py(&self.items().unread.source).items() {
+        if self.test.is_none()
+            && let Some(all) = py(&self.items().unread.source).items()
+        {
             return Ok(self.index.load(Relaxed) == all.len());
         }
         self.peek().map(|next| next.is_none())
@@ -148,7 +152,10 @@ impl Loop {
     fn cycle(this: &Value, args: Args) -> Result<Value> {
         let choices = args.unnamed()?.positional;
         let index = py(this).downcast::<Self>().map_or(0, |this| this.index.load(Relaxed).saturating_sub(1));
-        index.checked_rem(choices.len()).map(|at| choices[at].clone()).ok_or_else(|| failure("no items to cycle through"))
+        index
+            .checked_rem(choices.len())
+            .map(|at| choices[at].clone())
+            .ok_or_else(|| failure("no items to cycle through"))
     }
 
     fn changed(this: &Value, args: Args) -> Result<Value> {
@@ -156,7 +163,8 @@ impl Loop {
         if Object::of(&values).is_some_and(|values| values.holds_scoped) {
             return Err(unsupported("`loop.changed` on a loop or an inner macro"));
         }
-        let last = py(this).downcast::<Self>().and_then(|this| this.items().last_changed.replace(values.clone()));
+        let last =
+            py(this).downcast::<Self>().and_then(|this| this.items().last_changed.replace(values.clone()));
         last.map_or(Ok(false), |last| compare::equal(&last, &values)).map(|is_same| (!is_same).into())
     }
 }
@@ -198,8 +206,13 @@ impl Instance for Loop {
 
     fn call(&self, state: &mut State, args: Args) -> Result<Value> {
         let ([items], []) = args.bind(["iterable"], [])?;
-        let recursion = self.recursion.as_ref().ok_or_else(|| failure("only a loop marked `recursive` can be called"))?;
-        methods::call(state, recursion, Args::of(&[items.clone(), (self.depth + 1).into(), recursion.clone()]))
+        let recursion =
+            self.recursion.as_ref().ok_or_else(|| failure("only a loop marked `recursive` can be called"))?;
+        methods::call(
+            state,
+            recursion,
+            Args::of(&[items.clone(), (self.depth + 1).into(), recursion.clone()]),
+        )
     }
 
     fn is_iterable(&self) -> bool {

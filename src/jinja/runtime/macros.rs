@@ -34,33 +34,54 @@ impl Signature {
     /// The variables besides the parameters that a call sets, in the order in which it passes them.
     pub fn variables<'s>(&self) -> impl Iterator<Item = &'s str> + use<'s> {
         let implicit = [self.reads_caller && !self.declares_caller(), self.takes_kwargs, self.takes_varargs];
-        ["caller", "kwargs", "varargs"].into_iter().zip(implicit).filter_map(|(name, is_set)| is_set.then_some(name))
+        ["caller", "kwargs", "varargs"]
+            .into_iter()
+            .zip(implicit)
+            .filter_map(|(name, is_set)| is_set.then_some(name))
     }
 
     /// What the body finds on the stack: for each default, last first, whether it is needed; the
     /// parameters; and the implicit [`variables`](Self::variables).
     fn bind(&self, args: Args) -> Result<Vec<Value>> {
-        let refuse = |problem: String| failure(format_args!("macro '{}' {problem}", self.name.as_deref().unwrap_or("caller")));
+        let refuse = |problem: String| {
+            failure(format_args!("macro '{}' {problem}", self.name.as_deref().unwrap_or("caller")))
+        };
         budget::spend(args.keywords().len() * (1 + self.parameters.len()))?;
         let (given, extra) = args.positional.split_at(args.positional.len().min(self.parameters.len()));
         let by_name = &self.parameters[given.len()..];
-        let argument = |position: usize| given.get(position).or_else(|| args.keyword(&self.parameters[position]));
+        let argument =
+            |position: usize| given.get(position).or_else(|| args.keyword(&self.parameters[position]));
         let mut stack = Vec::with_capacity(self.defaults + self.parameters.len() + 3);
         let positions = 0..self.parameters.len();
-        stack.extend(positions.clone().rev().take(self.defaults).map(|position| Value::from(argument(position).is_none())));
+        stack.extend(
+            positions
+                .clone()
+                .rev()
+                .take(self.defaults)
+                .map(|position| Value::from(argument(position).is_none())),
+        );
         stack.extend(positions.map(|position| argument(position).cloned().unwrap_or_default()));
 
-        let found_caller = if by_name.is_empty() { self.declares_caller() } else { by_name.iter().any(|name| name == "caller") };
+        let found_caller = if by_name.is_empty() {
+            self.declares_caller()
+        } else {
+            by_name.iter().any(|name| name == "caller")
+        };
         let takes_caller = self.reads_caller && !found_caller;
         if takes_caller && self.declares_caller() {
             return Err(refuse("was given `caller` twice".into()));
         } else if takes_caller {
-            stack.push(args.keyword("caller").filter(|caller| !caller.is_none()).cloned().unwrap_or_default());
+            stack
+                .push(args.keyword("caller").filter(|caller| !caller.is_none()).cloned().unwrap_or_default());
         }
-        let is_bound = |name: &str| takes_caller && name == "caller" || by_name.iter().any(|parameter| parameter == name);
+        let is_bound = |name: &str| {
+            takes_caller && name == "caller" || by_name.iter().any(|parameter| parameter == name)
+        };
         let mut keywords = args.keywords().filter(|(name, _)| !is_bound(name));
         if self.takes_kwargs {
-            stack.push(dict(Dict::from_distinct(keywords.map(|(name, value)| (name.into(), value.clone())).collect()))?);
+            stack.push(dict(Dict::from_distinct(
+                keywords.map(|(name, value)| (name.into(), value.clone())).collect(),
+            ))?);
         } else if let Some((name, _)) = keywords.next() {
             return Err(refuse(format!("takes no keyword argument '{name}'")));
         }
@@ -114,7 +135,11 @@ impl Instance for Macro {
     }
 
     fn repr(&self) -> Result<String> {
-        Ok(self.signature.name.as_ref().map_or_else(|| "<Macro anonymous>".into(), |name| format!("<Macro '{name}'>")))
+        Ok(self
+            .signature
+            .name
+            .as_ref()
+            .map_or_else(|| "<Macro anonymous>".into(), |name| format!("<Macro '{name}'>")))
     }
 
     fn call(&self, state: &mut State, args: Args) -> Result<Value> {

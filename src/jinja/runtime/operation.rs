@@ -12,7 +12,9 @@ use crate::jinja::budget::{self, Buffer};
 use crate::jinja::coverage::Site;
 use crate::jinja::error::{Result, failure, unsupported};
 use crate::jinja::python::compare::Comparison;
-use crate::jinja::python::{Args, Py, Shape, arithmetic, iteration, json, lookup, methods, namespace, print, py, tuple};
+use crate::jinja::python::{
+    Args, Py, Shape, arithmetic, iteration, json, lookup, methods, namespace, print, py, tuple,
+};
 use crate::jinja::syntax::Line;
 
 /// It takes its operands from the stack and leaves one value, which may be of no use.
@@ -97,7 +99,10 @@ impl Writing {
 
     fn sum(&self, operands: &[Value]) -> Result<Value> {
         let mut operands = operands.iter().cloned();
-        let terms = self.parts.iter().filter_map(|part| if let Part::Text(text) = part { Some(text.into()) } else { operands.next() });
+        let terms = self
+            .parts
+            .iter()
+            .filter_map(|part| if let Part::Text(text) = part { Some(text.into()) } else { operands.next() });
         arithmetic::sum(&terms.collect::<Vec<_>>())
     }
 }
@@ -112,36 +117,52 @@ impl Operation {
             Self::Apply(operator @ Operator::Attribute(name)) if let Some(this) = as_loop() => {
                 this.prepare(state, name).and_then(|()| operator.apply(operands))
             }
-            Self::Apply(Operator::Item) if let Some(this) = as_loop() => {
-                this.prepare(state, rest[0].as_str().unwrap_or_default()).and_then(|()| lookup::item(first, &rest[0]))
-            }
+            Self::Apply(Operator::Item) if let Some(this) = as_loop() => this
+                .prepare(state, rest[0].as_str().unwrap_or_default())
+                .and_then(|()| lookup::item(first, &rest[0])),
             Self::Apply(operator) => operator.apply(operands),
             Self::Call(shape) => shape.call(rest, |args| methods::call(state, first, args)),
             Self::CallMethod(name, shape) => shape.call(rest, |args| call_method(state, first, name, args)),
             Self::Link(comparison) => tuple(vec![comparison.holds(first, &rest[0])?.into(), rest[0].clone()]),
-            Self::Unpack(count) if py(first).items().is_some_and(|items| items.len() == *count) => Ok(first.clone()),
+            Self::Unpack(count) if py(first).items().is_some_and(|items| items.len() == *count) => {
+                Ok(first.clone())
+            }
             Self::Unpack(count) => tuple(iteration::unpack(first, *count)?.into_owned()),
             Self::ExpectNamespace => namespace::expect(first).map(|_| Value::UNDEFINED),
-            Self::AssignBlock(_) if matches!(py(&rest[0]), Py::Dict(_)) => Err(unsupported("changing a dict with a set block")),
-            Self::Assign(name) | Self::AssignBlock(name) => namespace::assign(&rest[0], name, first).map(nothing),
+            Self::AssignBlock(_) if matches!(py(&rest[0]), Py::Dict(_)) => {
+                Err(unsupported("changing a dict with a set block"))
+            }
+            Self::Assign(name) | Self::AssignBlock(name) => {
+                namespace::assign(&rest[0], name, first).map(nothing)
+            }
             Self::Refuse(construct) => Err(unsupported(construct)),
 
             Self::Write(writing) => writing.write(&mut Transcript::of(state).text, operands).map(nothing),
             Self::WriteCall(shape) => shape.call(rest, |args| write_call(state, first, args)).map(nothing),
-            Self::WriteJson(shape) => shape.call(rest, |args| json::write(&mut Transcript::of(state).text, first, args)).map(nothing),
-            Self::ExpectString => first.as_str().map(|_| first.clone()).ok_or_else(|| py(first).error("is not a string")),
+            Self::WriteJson(shape) => shape
+                .call(rest, |args| json::write(&mut Transcript::of(state).text, first, args))
+                .map(nothing),
+            Self::ExpectString => {
+                first.as_str().map(|_| first.clone()).ok_or_else(|| py(first).error("is not a string"))
+            }
             Self::Open => Ok(Transcript::of(state).open().into()),
             Self::Cut => Transcript::of(state).cut(first.as_usize().unwrap_or(0)),
-            Self::EndGeneration(line) => Transcript::of(state).end_generation(first.as_usize().unwrap_or(0), *line).map(nothing),
+            Self::EndGeneration(line) => {
+                Transcript::of(state).end_generation(first.as_usize().unwrap_or(0), *line).map(nothing)
+            }
 
             Self::Macro(signature, enclosed) => Macro::create(first, signature, *enclosed),
             Self::StartLoop(plan) => Loop::start(*plan, operands),
-            Self::PrepareLoop => as_loop().map_or(Ok(()), |this| this.prepare(state, "nextitem")).map(|()| first.clone()),
+            Self::PrepareLoop => {
+                as_loop().map_or(Ok(()), |this| this.prepare(state, "nextitem")).map(|()| first.clone())
+            }
             Self::CompleteLoop => {
                 as_loop().inspect(|this| this.has_completed.store(true, Relaxed));
                 Ok(first.clone())
             }
-            Self::HasCompletedLoop => Ok(as_loop().is_some_and(|this| this.has_completed.load(Relaxed)).into()),
+            Self::HasCompletedLoop => {
+                Ok(as_loop().is_some_and(|this| this.has_completed.load(Relaxed)).into())
+            }
             Self::Accept => {
                 loops::accept(state, first);
                 Ok(Value::UNDEFINED)
@@ -166,7 +187,10 @@ fn call_method(state: &mut State, subject: &Value, name: &str, args: Args) -> Re
         return budget::spend(2).and_then(|()| method(subject, args));
     }
     match lookup::attribute(subject, name)? {
-        _ if methods::is_mutating(view, name) => Err(failure(format_args!("`{}.{name}` is unsafe: a template cannot change a value", view.type_name()))),
+        _ if methods::is_mutating(view, name) => Err(failure(format_args!(
+            "`{}.{name}` is unsafe: a template cannot change a value",
+            view.type_name()
+        ))),
         callee if callee.is_undefined() => Err(view.error(&format!("has no attribute '{name}'"))),
         callee => methods::call(state, &callee, args),
     }

@@ -53,8 +53,12 @@ impl Operator {
             Self::Sum => arithmetic::sum(operands),
             Self::Concatenate => strings::join_printed("", operands),
             Self::Compare(comparison) => comparison.holds(&operands[0], &operands[1]).map(Value::from),
-            Self::Filter(_, Some(filter), shape) => shape.call(&operands[1..], |args| filter(&operands[0], args)),
-            Self::Test(_, Some(test), shape) => shape.call(&operands[1..], |args| test(&operands[0], args).map(Value::from)),
+            Self::Filter(_, Some(filter), shape) => {
+                shape.call(&operands[1..], |args| filter(&operands[0], args))
+            }
+            Self::Test(_, Some(test), shape) => {
+                shape.call(&operands[1..], |args| test(&operands[0], args).map(Value::from))
+            }
             Self::Filter(name, None, _) => Err(failure(format_args!("no filter named '{name}'"))),
             Self::Test(name, None, _) => Err(failure(format_args!("no test named '{name}'"))),
             Self::Fail(message) => Err(failure(message)),

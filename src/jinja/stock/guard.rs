@@ -34,11 +34,16 @@ pub(super) fn protect(instructions: &mut Instructions) {
             PopFrame | PopLoopFrame => drop(open.pop()),
             _ => {}
         }
-        let leaves_with = |target| open.last() == Some(&None) && open.iter().flatten().next_back().is_some_and(|ends| ends.contains(&target));
+        let leaves_with = |target| {
+            open.last() == Some(&None)
+                && open.iter().flatten().next_back().is_some_and(|ends| ends.contains(&target))
+        };
         let detour = match instruction {
             Jump(target) if leaves_with(target) => vec![PANIC],
             CallMethod("cycle", Some(1)) => vec![PANIC],
-            Add | Mul | BuildList(_) | BuildTuple(_) | BuildMap(_) | ApplyFilter(..) => vec![instruction, MEASURE],
+            Add | Mul | BuildList(_) | BuildTuple(_) | BuildMap(_) | ApplyFilter(..) => {
+                vec![instruction, MEASURE]
+            }
             CallFunction(name, _) if name != "loop" => vec![instruction, MEASURE],
             Eq | Ne | Lt | Lte | Gt | Gte | CompareAndPreserve(_) => vec![MEASURE, instruction],
             In => vec![Swap, MEASURE, Swap, instruction],
@@ -46,7 +51,11 @@ pub(super) fn protect(instructions: &mut Instructions) {
             _ => continue,
         };
         let line = instructions.get_line(place).unwrap_or(1) as u16;
-        let places: Vec<_> = detour.into_iter().chain([Jump(place + 1)]).map(|step| instructions.add_with_line(step, line)).collect();
+        let places: Vec<_> = detour
+            .into_iter()
+            .chain([Jump(place + 1)])
+            .map(|step| instructions.add_with_line(step, line))
+            .collect();
         instructions.get_mut(place).into_iter().for_each(|original| *original = Jump(places[0]));
     }
     let past = instructions.add(Jump(0)) + 1;
@@ -65,7 +74,10 @@ fn measure(value: &Value, is_stored: bool) -> Result<()> {
     if value.kind() == ValueKind::Plain || object.type_name().ends_with("Loop") {
         return Ok(());
     }
-    let part = |part: &Value| budget::spend(3 + part.as_str().map_or(0, |text| text.len() / 64)).and_then(|()| measure(part, is_stored));
+    let part = |part: &Value| {
+        budget::spend(3 + part.as_str().map_or(0, |text| text.len() / 64))
+            .and_then(|()| measure(part, is_stored))
+    };
     budget::nested(|| match object.try_iter_pairs().filter(|_| value.kind() == ValueKind::Map) {
         Some(mut entries) => entries.try_for_each(|(key, value)| part(&key).and_then(|()| part(&value))),
         None => value.try_iter()?.try_for_each(|item| part(&item)),
@@ -79,12 +91,17 @@ pub(super) fn check_method(subject: &Value, name: &str, args: &[Value]) -> Resul
     let most = match (name, args) {
         ("format", _) => {
             let widths = text.split('{').skip(1).flat_map(|field| field.split('}').next()?.split_once(':'));
-            let numbers = widths.flat_map(|(_, spec)| spec.split(|character: char| !character.is_ascii_digit()));
+            let numbers =
+                widths.flat_map(|(_, spec)| spec.split(|character: char| !character.is_ascii_digit()));
             let widest = numbers.flat_map(str::parse::<usize>).chain(args.iter().map(bytes)).max();
             widest.unwrap_or(0).saturating_mul(text.matches('{').count())
         }
-        ("replace", [old, new, ..]) => text.matches(old.as_str().unwrap_or_default()).count().saturating_mul(bytes(new)),
-        ("join", [items]) => measure(items, false).map(|()| items.len().unwrap_or(0).saturating_mul(text.len()))?,
+        ("replace", [old, new, ..]) => {
+            text.matches(old.as_str().unwrap_or_default()).count().saturating_mul(bytes(new))
+        }
+        ("join", [items]) => {
+            measure(items, false).map(|()| items.len().unwrap_or(0).saturating_mul(text.len()))?
+        }
         _ => 0,
     };
     budget::afford(most)

@@ -18,7 +18,9 @@ pub(super) fn to_json(value: &Value, options: Kwargs) -> Result<String> {
 fn plain(value: &Value) -> Result<Value> {
     budget::nested(|| match value.kind() {
         ValueKind::Undefined => Ok(().into()),
-        ValueKind::Seq | ValueKind::Iterable => list(iteration::gather(value.try_iter()?.map(|item| plain(&item)))?),
+        ValueKind::Seq | ValueKind::Iterable => {
+            list(iteration::gather(value.try_iter()?.map(|item| plain(&item)))?)
+        }
         ValueKind::Map => {
             let entries = value.try_iter()?.map(|key| Ok((plain(&key)?, plain(&value.get_item(&key)?)?)));
             dict(Dict::from_distinct(entries.collect::<Result<_>>()?))

@@ -51,7 +51,9 @@ impl Stock {
         // MiniJinja's fuel buys 64 bytes a unit, and its instructions are slower than our steps.
         environment.set_fuel(Some(allowance.steps / 4));
         let variables = native(&context.variables.inner, now);
-        let text = allowance.run(|| with_deep_stack(|| survive(|| self.program.run(&environment, variables, |_, text| text))))?;
+        let text = allowance.run(|| {
+            with_deep_stack(|| survive(|| self.program.run(&environment, variables, |_, text| text)))
+        })?;
         let spans = Err(TemplateError::of(unsupported("a mask from stock MiniJinja")));
         Ok(Output { text, spans, lines: Vec::new() })
     }
@@ -59,7 +61,9 @@ impl Stock {
 
 /// A server would lose the request to a panic. We lose no more than that.
 fn survive<T>(work: impl FnOnce() -> Result<T>) -> Result<T, TemplateError> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(failure("MiniJinja panicked"))).map_err(TemplateError::of)
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(failure("MiniJinja panicked")))
+        .map_err(TemplateError::of)
 }
 
 fn environment() -> Environment<'static> {
@@ -72,7 +76,9 @@ fn environment() -> Environment<'static> {
     });
     environment.add_filter("tojson", json::to_json);
     environment.add_function("raise_exception", |message: String| Err::<Value, _>(raised(message)));
-    environment.add_function(GENERATION, |state: &mut State, options: Kwargs| options.get::<Value>("caller")?.call(state, &[]));
+    environment.add_function(GENERATION, |state: &mut State, options: Kwargs| {
+        options.get::<Value>("caller")?.call(state, &[])
+    });
     environment
 }
 
@@ -81,7 +87,9 @@ fn native(variables: &Value, now: Option<DateTime>) -> Value {
     fn convert(value: &Value) -> Value {
         match py(value) {
             Py::List(items) => items.iter().map(convert).collect::<Vec<_>>().into(),
-            Py::Dict(dict) => Value::from_pairs(dict.entries().iter().map(|(key, value)| (key.clone(), convert(value)))),
+            Py::Dict(dict) => {
+                Value::from_pairs(dict.entries().iter().map(|(key, value)| (key.clone(), convert(value))))
+            }
             Py::BigInt(digits) => digits.parse().unwrap_or(f64::NAN).into(),
             _ => value.clone(),
         }

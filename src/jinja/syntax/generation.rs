@@ -20,7 +20,10 @@ pub(super) fn rewrite(source: &str, tags: &[Tag]) -> Result<Prepared, TemplateEr
     let (mut text, mut generation_lines, mut copied) = (String::new(), Vec::new(), 0);
     for tag in tags.iter().filter(|tag| matches!(tag.keyword, "generation" | "endgeneration")) {
         if tag.has_arguments {
-            return Err(TemplateError::at(tag.line, bad_syntax(format_args!("`{}` takes no arguments", tag.keyword))));
+            return Err(TemplateError::at(
+                tag.line,
+                bad_syntax(format_args!("`{}` takes no arguments", tag.keyword)),
+            ));
         }
         text.push_str(&source[copied..tag.span.start]);
         copied = tag.span.end;
@@ -44,13 +47,19 @@ fn check_blocks(tags: &[Tag]) -> Result<(), TemplateError> {
         follow(tag, &mut open).map_err(|error| TemplateError::at(tag.line, error))?;
     }
     open.pop().map_or(Ok(()), |(Tag { keyword, line, .. }, _)| {
-        Err(TemplateError::at(*line, bad_syntax(format_args!("`{keyword}` is never closed by `end{keyword}`"))))
+        Err(TemplateError::at(
+            *line,
+            bad_syntax(format_args!("`{keyword}` is never closed by `end{keyword}`")),
+        ))
     })
 }
 
 fn follow<'t>(tag: &'t Tag, open: &mut Vec<Open<'t>>) -> Result<()> {
     let keyword = tag.keyword;
-    let opens = matches!(keyword, "autoescape" | "block" | "call" | "filter" | "for" | "generation" | "if" | "macro" | "with");
+    let opens = matches!(
+        keyword,
+        "autoescape" | "block" | "call" | "filter" | "for" | "generation" | "if" | "macro" | "with"
+    );
     if opens || keyword == "set" && !tag.assigns {
         open.push((tag, 0));
     } else if matches!(keyword, "elif" | "else") || keyword.starts_with("end") {
@@ -61,12 +70,18 @@ fn follow<'t>(tag: &'t Tag, open: &mut Vec<Open<'t>>) -> Result<()> {
             ("elif", "if") | ("else", "if" | "for") => *branches += 1,
             (_, opening) if keyword.strip_prefix("end") == Some(opening) => drop(open.pop()),
             (_, opening) => {
-                return Err(bad_syntax(format_args!("`{keyword}` comes before the `{opening}` of line {} is closed", block.line)));
+                return Err(bad_syntax(format_args!(
+                    "`{keyword}` comes before the `{opening}` of line {} is closed",
+                    block.line
+                )));
             }
         }
     }
-    if open.len() > MAX_BLOCKS || open.iter().filter(|(block, _)| block.keyword == "for").count() > MAX_LOOPS {
-        return Err(past_limit(format_args!("blocks nest more than {MAX_BLOCKS} deep, or loops more than {MAX_LOOPS}")));
+    if open.len() > MAX_BLOCKS || open.iter().filter(|(block, _)| block.keyword == "for").count() > MAX_LOOPS
+    {
+        return Err(past_limit(format_args!(
+            "blocks nest more than {MAX_BLOCKS} deep, or loops more than {MAX_LOOPS}"
+        )));
     }
     if open.iter().map(|(_, branches)| branches).sum::<usize>() > MAX_CHAIN {
         return Err(past_limit(format_args!("an `if` chains more than {MAX_CHAIN} branches")));

@@ -24,8 +24,12 @@ pub(super) fn respell(pieces: &[Piece]) -> Result<String, TemplateError> {
     for piece in pieces {
         match piece {
             Piece::Text(line, text) => speller.text(*line, text),
-            Piece::Output(words) => speller.output(words).map_err(|error| TemplateError::at(speller.line, error))?,
-            Piece::Statement(words) => speller.statement(words).map_err(|error| TemplateError::at(speller.line, error))?,
+            Piece::Output(words) => {
+                speller.output(words).map_err(|error| TemplateError::at(speller.line, error))?
+            }
+            Piece::Statement(words) => {
+                speller.statement(words).map_err(|error| TemplateError::at(speller.line, error))?
+            }
         }
     }
     Ok(speller.out)
@@ -122,8 +126,12 @@ impl Speller {
             "with" => self.with(words),
             "macro" | "call" => self.signature(header, usize::from(*keyword == "macro")),
             "filter" => self.words(header, Expecting::FilterName),
-            "if" | "elif" | "else" | "autoescape" | "block" | "generation" => self.words(header, Expecting::Operand),
-            "break" | "continue" | "extends" | "from" | "import" | "include" => self.words(words, Expecting::Operand),
+            "if" | "elif" | "else" | "autoescape" | "block" | "generation" => {
+                self.words(header, Expecting::Operand)
+            }
+            "break" | "continue" | "extends" | "from" | "import" | "include" => {
+                self.words(words, Expecting::Operand)
+            }
             _ if keyword.starts_with("end") => self.words(words, Expecting::Operand),
             _ => Err(bad_syntax(format_args!("unknown tag `{keyword}`"))),
         }?;
@@ -165,7 +173,10 @@ impl Speller {
         let assignment = find(words, Token::Symbol("="));
         let target = &header[..assignment.or(find(header, Token::Symbol("|"))).unwrap_or(header.len())];
         let is_dot = |word: &Word| word.token == Token::Symbol(".");
-        if target.is_empty() || target.iter().filter(|word| is_dot(word)).count() > outermost(target).filter(|(_, word)| is_dot(word)).count() {
+        if target.is_empty()
+            || target.iter().filter(|word| is_dot(word)).count()
+                > outermost(target).filter(|(_, word)| is_dot(word)).count()
+        {
             return Err(bad_syntax("cannot assign to this"));
         }
         self.words(if assignment.is_some() { words } else { header }, Expecting::Operand)
@@ -174,7 +185,8 @@ impl Speller {
     /// Brackets each target, which may be a tuple.
     fn with(&mut self, mut words: &[Word]) -> Result<()> {
         while let Some(assignment) = find(words, Token::Symbol("=")) {
-            let end = find(&words[assignment..], Token::Symbol(",")).map_or(words.len(), |at| assignment + at + 1);
+            let end =
+                find(&words[assignment..], Token::Symbol(",")).map_or(words.len(), |at| assignment + at + 1);
             if ends_with(&words[..assignment], ",") {
                 return Err(bad_syntax("expected a name before `=`"));
             }
@@ -212,7 +224,8 @@ impl Speller {
         let mut brackets = Vec::new();
         for (position, word) in words.iter().enumerate() {
             self.go_to(word.line);
-            let is_keyword_argument = !brackets.is_empty() && words.get(position + 1).is_some_and(|next| next.token == Token::Symbol("="));
+            let is_keyword_argument = !brackets.is_empty()
+                && words.get(position + 1).is_some_and(|next| next.token == Token::Symbol("="));
             expecting = match &word.token {
                 Token::Name(name) => self.name(name, expecting, is_keyword_argument)?,
                 _ if is_keyword_argument => return Err(bad_syntax("unexpected `=`")),
@@ -246,7 +259,8 @@ impl Speller {
             (TestArguments, "and" | "or" | "else") => Operand,
             // MiniJinja reserves these names, and Jinja2 does not.
             (Operand | TestArguments, _) => {
-                self.out.extend((is_keyword_argument || matches!(name, "loop" | "self" | "in")).then_some(MARK));
+                self.out
+                    .extend((is_keyword_argument || matches!(name, "loop" | "self" | "in")).then_some(MARK));
                 Operator
             }
             (_, "is") => TestName,
@@ -257,7 +271,12 @@ impl Speller {
         Ok(next)
     }
 
-    fn symbol(&mut self, symbol: &str, expecting: Expecting, brackets: &mut Vec<Bracket>) -> Result<Expecting> {
+    fn symbol(
+        &mut self,
+        symbol: &str,
+        expecting: Expecting,
+        brackets: &mut Vec<Bracket>,
+    ) -> Result<Expecting> {
         use Expecting::*;
         match (expecting, symbol) {
             // MiniJinja has no unary plus. Two minuses check and convert the operand just as it does.
@@ -270,9 +289,13 @@ impl Speller {
             (AfterArguments, "(") => self.out.extend(["|", CALL]),
             (_, ",") => brackets.last_mut().into_iter().for_each(|bracket| bracket.has_comma = true),
             (_, ")" | "]" | "}") => {
-                let Some(bracket) = brackets.pop() else { return Err(bad_syntax(format_args!("unexpected `{symbol}`"))) };
+                let Some(bracket) = brackets.pop() else {
+                    return Err(bad_syntax(format_args!("unexpected `{symbol}`")));
+                };
                 // `a[1, 2]` and `a[]` have a tuple as their key.
-                if let Some(start) = bracket.subscript.filter(|&start| bracket.has_comma || start == self.out.len()) {
+                if let Some(start) =
+                    bracket.subscript.filter(|&start| bracket.has_comma || start == self.out.len())
+                {
                     if self.out.trim_end().ends_with(',') {
                         return Err(bad_syntax("expected an expression after `,`"));
                     }
@@ -286,9 +309,14 @@ impl Speller {
         }
         self.push(symbol);
         if matches!(symbol, "(" | "[" | "{") {
-            let takes_arguments = symbol == "(" && matches!(expecting, FilterArguments | TestArguments | AfterArguments);
+            let takes_arguments =
+                symbol == "(" && matches!(expecting, FilterArguments | TestArguments | AfterArguments);
             let subscript = (symbol == "[" && expecting == Operator).then_some(self.out.len());
-            brackets.push(Bracket { then: if takes_arguments { AfterArguments } else { Operator }, subscript, has_comma: false });
+            brackets.push(Bracket {
+                then: if takes_arguments { AfterArguments } else { Operator },
+                subscript,
+                has_comma: false,
+            });
         }
         Ok(match (expecting, symbol) {
             (FilterArguments, ".") | (_, "|") => FilterName,
@@ -312,7 +340,9 @@ fn outermost<'w, 's>(words: &'w [Word<'s>]) -> impl Iterator<Item = (usize, &'w 
 
 /// Where a token first stands outside all brackets, and not as an attribute.
 fn find(words: &[Word], token: Token) -> Option<usize> {
-    outermost(words).find(|&(at, word)| word.token == token && !ends_with(&words[..at], ".")).map(|(at, _)| at)
+    outermost(words)
+        .find(|&(at, word)| word.token == token && !ends_with(&words[..at], "."))
+        .map(|(at, _)| at)
 }
 
 fn ends_with(words: &[Word], symbol: &str) -> bool {

@@ -36,7 +36,11 @@ pub(super) enum Token<'s> {
 pub(super) fn normalize(source: &str) -> Cow<'_, str> {
     let source = source.strip_suffix('\n').unwrap_or(source);
     let source = source.strip_suffix('\r').unwrap_or(source);
-    if source.contains('\r') { source.replace("\r\n", "\n").replace('\r', "\n").into() } else { source.into() }
+    if source.contains('\r') {
+        source.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        source.into()
+    }
 }
 
 pub(super) fn pieces(source: &str) -> Result<Vec<Piece<'_>>, TemplateError> {
@@ -58,7 +62,9 @@ impl<'s> Lexer<'s> {
         while let Some((start, _)) = self.rest.match_indices('{').find(|&(at, _)| is_tag(self.rest, at)) {
             match self.open_tag(start) {
                 "{#" => self.comment()?,
-                "{%" if let Some(rest) = after_bare_tag(self.rest, "raw").filter(|end| !end.starts_with('+')) => {
+                "{%" if let Some(rest) =
+                    after_bare_tag(self.rest, "raw").filter(|end| !end.starts_with('+')) =>
+                {
                     self.raw(rest)?;
                 }
                 opening => self.tag(opening)?,
@@ -84,7 +90,8 @@ impl<'s> Lexer<'s> {
         let (opening, inside) = tag.split_at(2);
         let last_line = text.rfind('\n').map_or(0, |at| at + 1);
         let before = &self.source[..self.source.len() - self.rest.len()];
-        let begins_line = (last_line > 0 || before.is_empty() || before.ends_with('\n')) && text[last_line..].chars().all(is_space);
+        let begins_line = (last_line > 0 || before.is_empty() || before.ends_with('\n'))
+            && text[last_line..].chars().all(is_space);
         self.text(match inside.chars().next() {
             Some('-') => text.trim_end_matches(is_space),
             sign if sign != Some('+') && opening != "{{" && begins_line => &text[..last_line],
@@ -108,7 +115,9 @@ impl<'s> Lexer<'s> {
 
     fn comment(&mut self) -> Result<()> {
         match self.rest.find("#}") {
-            Some(end) => self.skip_to(&self.rest[end - usize::from(self.rest[..end].ends_with(['-', '+']))..]),
+            Some(end) => {
+                self.skip_to(&self.rest[end - usize::from(self.rest[..end].ends_with(['-', '+']))..])
+            }
             None if self.rest.is_empty() => {}
             None => return Err(bad_syntax("the comment is never closed")),
         }
@@ -171,20 +180,28 @@ impl<'s> Lexer<'s> {
 
     /// The next token, and what follows it.
     fn token(&self) -> Result<(Token<'s>, &'s str)> {
-        let cut = |token: fn(&'s str) -> Token<'s>, length| Ok((token(&self.rest[..length]), &self.rest[length..]));
+        let cut =
+            |token: fn(&'s str) -> Token<'s>, length| Ok((token(&self.rest[..length]), &self.rest[length..]));
         match self.rest.as_bytes() {
             [b'0'..=b'9', ..] => {
                 let follows_dot = self.source[..self.source.len() - self.rest.len()].ends_with('.');
                 literals::number(self.rest, follows_dot).map(|(number, rest)| (Token::Number(number), rest))
             }
             [b'\'' | b'"', ..] => literals::string(self.rest).map(|(text, rest)| (Token::String(text), rest)),
-            [b'/', b'/', ..] | [b'*', b'*', ..] | [b'=' | b'!' | b'<' | b'>', b'=', ..] => cut(Token::Symbol, 2),
+            [b'/', b'/', ..] | [b'*', b'*', ..] | [b'=' | b'!' | b'<' | b'>', b'=', ..] => {
+                cut(Token::Symbol, 2)
+            }
             [symbol, ..] if b"+-*/%~[](){}<>=.:|,".contains(symbol) => cut(Token::Symbol, 1),
             _ => {
                 // MiniJinja's lexer goes on to check the characters outside ASCII.
-                let is_name = |one: char| one == '_' || one.is_ascii_alphanumeric() || !one.is_ascii() && !is_space(one);
+                let is_name = |one: char| {
+                    one == '_' || one.is_ascii_alphanumeric() || !one.is_ascii() && !is_space(one)
+                };
                 match self.rest.find(|character| !is_name(character)).unwrap_or(self.rest.len()) {
-                    0 => Err(bad_syntax(format_args!("unexpected character {:?}", self.rest.chars().next().unwrap_or_default()))),
+                    0 => Err(bad_syntax(format_args!(
+                        "unexpected character {:?}",
+                        self.rest.chars().next().unwrap_or_default()
+                    ))),
                     length => cut(Token::Name, length),
                 }
             }

@@ -21,7 +21,8 @@ pub(super) fn number(source: &str, follows_dot: bool) -> Result<(String, &str)> 
         let rest = source.strip_prefix('0')?.strip_prefix([letter, letter.to_ascii_uppercase()])?;
         Some((digits(rest.strip_prefix('_').unwrap_or(rest), |digit| digit.is_digit(radix))?, radix, 2))
     });
-    let (rest, radix, prefix) = prefixed.unwrap_or((digits(source, |digit| digit == '0').unwrap_or(whole), 10, 0));
+    let (rest, radix, prefix) =
+        prefixed.unwrap_or((digits(source, |digit| digit == '0').unwrap_or(whole), 10, 0));
     let number = i128::from_str_radix(&written(rest)[prefix..], radix).map_err(|_| Number::too_big())?;
     Ok((number.to_string(), rest))
 }
@@ -78,7 +79,9 @@ pub(super) fn string(source: &str) -> Result<(Cow<'_, str>, &str)> {
 
 fn code_point<'s>(text: &mut String, source: &'s str, length: usize, radix: u32) -> Result<&'s str> {
     let digits = source.get(..length).filter(|digits| digits.chars().all(|digit| digit.is_digit(radix)));
-    let code = digits.and_then(|digits| u32::from_str_radix(digits, radix).ok()).filter(|&code| code <= char::MAX.into());
+    let code = digits
+        .and_then(|digits| u32::from_str_radix(digits, radix).ok())
+        .filter(|&code| code <= char::MAX.into());
     let code = code.ok_or_else(|| bad_syntax("malformed escape in a string"))?;
     text.push(char::from_u32(code).ok_or_else(|| unsupported("a lone surrogate"))?);
     Ok(&source[length..])

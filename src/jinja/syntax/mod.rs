@@ -57,10 +57,12 @@ pub(super) fn literals(source: &str) -> Vec<String> {
         match piece {
             Piece::Text(_, text) => literals.push(text.to_owned()),
             Piece::Output(words) | Piece::Statement(words) => {
-                literals.extend(words.array_windows().filter_map(|[before, word]| match (&before.token, &word.token) {
-                    (_, Token::String(text)) => Some(text.to_string()),
-                    (Token::Symbol("."), Token::Name(name)) => Some((*name).to_owned()),
-                    _ => None,
+                literals.extend(words.array_windows().filter_map(|[before, word]| {
+                    match (&before.token, &word.token) {
+                        (_, Token::String(text)) => Some(text.to_string()),
+                        (Token::Symbol("."), Token::Name(name)) => Some((*name).to_owned()),
+                        _ => None,
+                    }
                 }));
             }
         }

@@ -59,7 +59,8 @@ pub(super) fn tags(source: &str, syntax: SyntaxConfig) -> Result<Vec<Tag<'_>>, T
             }
             _ => {}
         }
-        words_in_tag = if matches!(token, Token::BlockStart) { Some(0) } else { words_in_tag.map(|count| count + 1) };
+        words_in_tag =
+            if matches!(token, Token::BlockStart) { Some(0) } else { words_in_tag.map(|count| count + 1) };
 
         match token {
             Token::BlockStart | Token::VariableStart => height = Height::default(),
@@ -72,7 +73,9 @@ pub(super) fn tags(source: &str, syntax: SyntaxConfig) -> Result<Vec<Tag<'_>>, T
                 height.tallest_bracket = height.tallest_bracket.max(inner.total());
             }
             Token::Comma => height = Height { tallest_item: height.total(), ..Height::default() },
-            Token::Ident(word) => height.operators += usize::from(matches!(word, "not" | "and" | "or" | "if" | "is")),
+            Token::Ident(word) => {
+                height.operators += usize::from(matches!(word, "not" | "and" | "or" | "if" | "is"))
+            }
             Token::TemplateData(_) | Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Float(_) => {}
             _ => height.operators += 1,
         }
