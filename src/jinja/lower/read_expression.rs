@@ -141,7 +141,9 @@ impl<'s> Reader<'s> {
                 ));
             }
             BinOpKind::ScOr => {
-                return Ok(Form::Or([self.expression(&binary.left)?, self.expression(&binary.right)?].into()));
+                return Ok(Form::Or(
+                    [self.expression(&binary.left)?, self.expression(&binary.right)?].into(),
+                ));
             }
             BinOpKind::Add => Operator::Sum,
             BinOpKind::Sub => Operator::Arithmetic(Arithmetic::Subtract),
