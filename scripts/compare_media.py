@@ -22,6 +22,7 @@ import torch
 import transformers
 from numpy.typing import NDArray
 from PIL import Image
+
 from reference import media
 
 Json = dict[str, Any]
@@ -206,7 +207,9 @@ def compare(binary: Path, model: Path, kind: str, files: list[Path], folder: Pat
     rows = [conversation(kind, files[start : start + per_row]) for start in range(0, len(files), per_row)]
     for start in range(0, len(rows), BATCH):
         batch = rows[start : start + BATCH]
-        for messages, row in zip(batch, encode(binary, model, batch, folder, "--allow", "media-truncated"), strict=True):
+        for messages, row in zip(
+            batch, encode(binary, model, batch, folder, "--allow", "media-truncated"), strict=True
+        ):
             tally.add(media.load_processor(str(model)), messages, row, folder)
     return tally
 

@@ -139,7 +139,9 @@ def omissions(request: Json) -> list[Json]:
         if isinstance(value, dict):
             changes = [{key: less} for key, item in value.items() for less in without_one(item)]
             if isinstance(arguments := value.get("arguments"), dict):
-                changes += [{"arguments": {k: v for k, v in arguments.items() if k != key}} for key in arguments]
+                changes += [
+                    {"arguments": {k: v for k, v in arguments.items() if k != key}} for key in arguments
+                ]
             return [value | change for change in changes]
         return []
 
@@ -245,7 +247,9 @@ def main() -> int:
     probes: dict[str, collections.Counter[tuple[bool, bool]]] = collections.defaultdict(collections.Counter)
     problems: list[str] = []
     for model in arguments.models or trl_templates():
-        run = subprocess.run([arguments.binary, "audit", model, "--format=json"], capture_output=True, check=False)
+        run = subprocess.run(
+            [arguments.binary, "audit", model, "--format=json"], capture_output=True, check=False
+        )
         if run.returncode not in (0, 1):
             problems.append(f"{model}: {run.stderr.decode().strip()}")
             continue

@@ -50,7 +50,7 @@ impl Side {
     ) -> Result<Vec<bool>, Error> {
         let renderer = &self.subject.renderer;
         if in_tokens {
-            return renderer.assistant_masks(&renderer.encode(request)?);
+            return renderer.encode(request)?.assistant_masks();
         }
         let mut mask = vec![false; text.len()];
         spans.iter().for_each(|span| mask[span.clone()].fill(true));

@@ -21,5 +21,6 @@ mod value;
 
 pub(crate) use coverage::{Branch, Coverage};
 pub use error::{TemplateError, TemplateErrorKind};
+pub(crate) use python::characters::is_space as is_python_space;
 pub(crate) use template::{Context, Dialect, Output, Template};
 pub(crate) use value::Value;

@@ -6,6 +6,7 @@ use serde_json::{Map, Value as Json};
 
 use super::Error;
 use super::context::{REASONING_FIELDS, clean_message};
+use crate::jinja::is_python_space;
 
 /// Its last space tells whether the template trims the message.
 const TAG: &str = "CONTINUE_FINAL_MESSAGE_TAG ";
@@ -77,10 +78,6 @@ fn ends_search(part: &Json) -> bool {
         Json::String(text) => text.contains("text"),
         _ => true,
     }
-}
-
-fn is_python_space(character: char) -> bool {
-    character.is_whitespace() || ('\u{1c}'..='\u{1f}').contains(&character)
 }
 
 pub(super) fn refusal(why: impl std::fmt::Display) -> Error {

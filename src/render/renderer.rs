@@ -115,10 +115,6 @@ impl Renderer {
         Encoder::new(&conversation, treatment)?.encode_with_masks(conversation.as_asked())
     }
 
-    pub(crate) fn assistant_masks(&self, encoded: &Encoded) -> Result<Vec<bool>, Error> {
-        encoded.assistant_masks()
-    }
-
     /// Whether the template that renders this request takes `content` as a string or as parts.
     pub fn content_format(&self, request: &Request) -> Result<ContentFormat, Error> {
         Ok(self.content_support(request)?.format())

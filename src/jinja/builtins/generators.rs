@@ -62,7 +62,7 @@ pub(super) fn select(value: &Value, args: Args, wanted: bool) -> Result<Value> {
 }
 
 pub(super) fn select_by_attribute(value: &Value, args: Args, wanted: bool) -> Result<Value> {
-    fn split(args: Args) -> Result<(&Value, Args)> {
+    fn split(args: Args<'_>) -> Result<(&Value, Args<'_>)> {
         args.split_first().ok_or_else(|| failure("missing the name of the attribute"))
     }
     let start =

@@ -19,7 +19,8 @@ use crate::jinja::runtime::Operator;
 pub(super) fn explore<'s>(body: &[Statement<'s>]) -> BTreeSet<&'s str> {
     let mut explorer = Explorer::default();
     let mut note = |name, role, _| {
-        drop(if role == Use::Read { &mut explorer.read } else { &mut explorer.assigned }.insert(name))
+        let names = if role == Use::Read { &mut explorer.read } else { &mut explorer.assigned };
+        names.insert(name);
     };
     Walk(&mut note).body(body, Place::Direct);
     explorer.top_level = Scope::of_body([], &[], body).stored;
@@ -174,7 +175,9 @@ impl<'s> Explorer<'s> {
         }
         if has_items != Some(false) {
             self.layer(target.names(), |this| {
-                test.iter().for_each(|test| drop(this.condition(test)));
+                if let Some(test) = test {
+                    this.condition(test);
+                }
                 this.learn("loop", Fact::Defined);
                 this.body(body)
             });

@@ -21,6 +21,6 @@ pub(super) mod printf;
 pub(super) mod strftime;
 pub(super) mod strings;
 
-pub(super) use arguments::{Args, Builtin, OwnedArgs, Shape};
+pub(super) use arguments::{Args, Builtin, Shape};
 pub(super) use dict::{Dict, Part};
 pub(super) use object::{Instance, Kind, Object, Py, dict, instance, int, list, py, string, tuple};
