@@ -86,7 +86,10 @@ impl Recording {
         let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or_else(unknown)?;
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(codec, &AudioDecoderOptions::default())
-            .map_err(failure)?;
+            .map_err(|error| match error {
+                Error::Unsupported(_) => MediaError::unsupported("its codec is not PCM, FLAC, MP3 or Vorbis"),
+                other => MediaError::damaged(other),
+            })?;
         let rate = codec.sample_rate.unwrap_or(0) as usize;
         if !RATES.contains(&rate) {
             return Err(MediaError::Input(format!("its sampling rate of {rate} Hz is outside {RATES:?}")));
