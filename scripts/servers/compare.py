@@ -1,7 +1,8 @@
 """Runs the suite against the real vLLM and llama.cpp servers on loopback, and prints the scoreboard.
 
 Each server holds one model, so both are started for every model and the boards are added up.
-Start it through `scripts/servers/run`, which fetches the servers.
+Start it through `scripts/servers/run`, which fetches the servers. Their faults do not fail the run;
+it fails if a server passes nothing, or if a known fault goes unseen.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import urllib.request
 from collections.abc import Iterator
@@ -22,13 +24,15 @@ from pathlib import Path
 import tiny_gguf
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-SMALL = ["smollm2", "smollm3", "qwen3", "qwen3_training"]
 START_SECONDS = 120
+POLL_SECONDS = 0.05
 
-# Faults of the pinned vLLM. A run that misses one of them has stopped seeing what it should.
+# Trials on which the pinned vLLM is at fault. A run that passes one has stopped seeing what it should.
 KNOWN_FAULTS = {
-    "floats are printed in another form": r"1e-07|\"07",
-    "a null description is added to tools": r"description.*null",
+    "qwen3/numbers/floats": "it prints 1e-07 as 1e-7",
+    "qwen3/schemas/sparse[prompt]": "it adds a null description to tools",
+    "gemma4_training/unicode/python-white-space": "it trims other white space than Python",
+    "gemma4_training/arguments/every-type": "it cannot assign to a namespace in a generation block",
 }
 
 
@@ -89,31 +93,54 @@ def is_up(url: str) -> bool:
         return False
 
 
-@contextlib.contextmanager
-def serving(command: list[str], log: Path) -> Iterator[str]:
-    """Yields the URL of a server that lives as long as the block."""
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
-    with log.open("wb") as output:
-        server = subprocess.Popen(
-            [*command, "--host", "127.0.0.1", "--port", str(port)],
-            env=os.environ | {"HF_HUB_OFFLINE": "1", "VLLM_NO_USAGE_STATS": "1"},
-            stdout=output,
-            stderr=output,
-        )
-    try:
-        url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + START_SECONDS
-        while not is_up(url):
-            if server.poll() is not None or time.monotonic() > deadline:
-                lines = log.read_text(errors="replace").splitlines()
-                raise DidNotStart(
-                    next((line for line in lines if re.search(r" E |rror", line)), "no reason given")[:200]
-                )
-            time.sleep(0.05)
-        yield url
-    finally:
-        server.kill()
-        server.wait()
+class Server:
+    """Lives as long as its `with` block. Some cases abort vllm-rs, so it is restarted on its port."""
+
+    def __init__(self, command: list[str], log: Path) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as placeholder:
+            port = placeholder.getsockname()[1]
+        self.url = f"http://127.0.0.1:{port}"
+        self.command = [*command, "--host", "127.0.0.1", "--port", str(port)]
+        self.log = log
+        self.finished = threading.Event()
+        self.keeper = threading.Thread(target=self.keep_running)
+
+    def start(self) -> None:
+        quiet = {"HF_HUB_OFFLINE": "1", "VLLM_NO_USAGE_STATS": "1", "RUST_BACKTRACE": "0"}
+        with self.log.open("wb") as output:
+            self.process = subprocess.Popen(
+                self.command, env=os.environ | quiet, stdout=output, stderr=output
+            )
+
+    def keep_running(self) -> None:
+        while not self.finished.wait(POLL_SECONDS):
+            if self.process.poll() is not None:
+                self.start()
+
+    def __enter__(self) -> str:
+        self.start()
+        try:
+            deadline = time.monotonic() + START_SECONDS
+            while not is_up(self.url):
+                if self.process.poll() is not None or time.monotonic() > deadline:
+                    lines = self.log.read_text(errors="replace").splitlines()
+                    complaints = (line for line in lines if re.search(r" E |rror", line))
+                    raise DidNotStart(next(complaints, "no reason given")[:200])
+                time.sleep(POLL_SECONDS)
+        except BaseException:
+            self.stop()
+            raise
+        self.keeper.start()
+        return self.url
+
+    def __exit__(self, *_: object) -> None:
+        self.finished.set()
+        self.keeper.join()
+        self.stop()
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
 
 
 def score(chatparity: Chatparity, model: str, scratch: Path) -> str:
@@ -123,14 +150,18 @@ def score(chatparity: Chatparity, model: str, scratch: Path) -> str:
     with contextlib.ExitStack() as servers:
         for name, command in SERVERS.items():
             try:
-                url = servers.enter_context(serving(command(folder, scratch), scratch / f"{name}.log"))
+                url = servers.enter_context(Server(command(folder, scratch), scratch / f"{name}.log"))
                 engines.append(f"{name}:{url}")
             except DidNotStart as reason:
                 print(f"{model}: {name} did not start: {reason}", file=sys.stderr)
         return chatparity("scoreboard", model, "--format=json", *(f"--engine={engine}" for engine in engines))
 
 
-def unmet_expectations(board: str) -> Iterator[str]:
+def model_of(trial: str) -> str:
+    return trial.split("/")[0]
+
+
+def unmet_expectations(board: str, models: list[str]) -> Iterator[str]:
     engines = {engine["name"]: engine for engine in json.loads(board)["engines"]}
     if engines["builtin"]["total"]["faults"]:
         yield "the built-in renderer has faults"
@@ -138,19 +169,15 @@ def unmet_expectations(board: str) -> Iterator[str]:
         if name not in engines or not engines[name]["total"]["passed"]:
             yield f"{name} passed no trial"
     causes = engines["vllm"]["causes"] if "vllm" in engines else []
-    faults = "\n".join(cause["message"] for cause in causes if cause["standing"] == "fault")
-    for fault, sign in KNOWN_FAULTS.items():
-        if not re.search(sign, faults):
-            yield f"vllm no longer shows that {fault}"
+    faults = {trial for cause in causes if cause["standing"] == "fault" for trial in cause["trials"]}
+    for trial, fault in KNOWN_FAULTS.items():
+        if model_of(trial) in models and trial not in faults:
+            yield f"{trial} no longer shows vLLM's fault: {fault}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/servers/run", description=__doc__)
-    choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("models", nargs="*", default=[], help="names from cases/models.yaml (default: all)")
-    choice.add_argument(
-        "--small", action="store_true", help="a few models, on which the known faults must show"
-    )
+    parser.add_argument("models", nargs="*", help="names from cases/models.yaml (default: all)")
     parser.add_argument("--binary", type=Path, help="chatparity itself (default: a release build)")
     parser.add_argument("--root", type=Path, default=REPOSITORY, help="the project folder")
     parser.add_argument("--json", type=Path, help="also write the scoreboard here as JSON")
@@ -160,11 +187,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(2))
 
     chatparity = Chatparity(arguments.binary, arguments.root)
-    trials = chatparity("check", "--list", "*/chat/*").splitlines()
-    models = (
-        SMALL
-        if arguments.small
-        else arguments.models or list(dict.fromkeys(id.split("/")[0] for id in trials))
+    models = arguments.models or list(
+        dict.fromkeys(map(model_of, chatparity("check", "--list", "*/chat/*").splitlines()))
     )
     subprocess.run(["llama-server", "--version"], stdout=sys.stderr, check=True)
     with tempfile.TemporaryDirectory() as name:
@@ -181,7 +205,7 @@ def main() -> None:
         total = chatparity("scoreboard", *boards, "--format=json")
     if arguments.json:
         arguments.json.write_text(total, encoding="utf-8")
-    if arguments.small and (unmet := list(unmet_expectations(total))):
+    if unmet := list(unmet_expectations(total, models)):
         sys.exit("error: " + "; ".join(unmet))
 
 

@@ -7,7 +7,7 @@ use crate::engine::{FailureKind, Response, excerpt};
 use crate::render::REASONING_FIELDS;
 
 /// How the servers word a refusal that comes from their API's schema, before any template runs.
-const SCHEMA_ERRORS: [&str; 9] = [
+const SCHEMA_ERRORS: [&str; 10] = [
     "Failed to deserialize the JSON body",
     "validation error",
     "Failed to parse messages",
@@ -17,6 +17,7 @@ const SCHEMA_ERRORS: [&str; 9] = [
     "must contain 'content'",
     "must contain either 'content' or 'tool_calls'",
     "function.arguments must be",
+    "has invalid 'parameters' schema",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -52,7 +52,7 @@ impl Exchange<'_> {
             Err(why) => return Ok(Response::Unsupported(why.into())),
         };
         let sent = jiff::ZonedDateTime::now().datetime();
-        match self.server.http.post(self.route.endpoint, &body) {
+        match self.server.render(self.route, &body)? {
             Ok(reply) => match self.read(&request, &reply, sent)? {
                 Some(answer) => Ok(Response::Answer(self.wanted(answer, query).into())),
                 None => {
@@ -60,7 +60,8 @@ impl Exchange<'_> {
                 }
             },
             Err(Fault::Refused(message)) => Ok(api::refusal(&message)),
-            Err(Fault::Missing(why) | Fault::Broken(why)) => self.broken(why),
+            Err(Fault::Broken(why)) => Ok(Response::failure(FailureKind::Engine, why)),
+            Err(Fault::Missing(why)) => self.broken(why),
         }
     }
 

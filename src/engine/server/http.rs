@@ -75,6 +75,10 @@ impl Http {
         &self.base
     }
 
+    pub fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     pub fn get(&self, path: &str) -> Result<Value, Fault> {
         self.call(path, self.client.get(format!("{}{path}", self.base)))
     }

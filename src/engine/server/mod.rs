@@ -6,6 +6,7 @@ mod clock;
 mod exchange;
 mod handshake;
 mod http;
+mod outage;
 
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -20,6 +21,7 @@ use crate::files;
 use crate::render::Renderer;
 use exchange::{Exchange, Route, Served};
 use http::Http;
+use outage::Outages;
 
 pub(super) use api::Api;
 
@@ -27,6 +29,7 @@ pub(super) struct Server {
     name: String,
     api: Api,
     http: Http,
+    outages: Outages,
     served_model: Option<String>,
     route: OnceLock<Result<Route, String>>,
     /// By the fingerprint of each model that the server was found to serve.
@@ -39,6 +42,7 @@ impl Server {
             name: name.into(),
             api,
             http: Http::new(url, settings.timeout)?,
+            outages: Outages::default(),
             served_model: settings.served_model.clone(),
             route: OnceLock::new(),
             served: Mutex::default(),

@@ -1,6 +1,6 @@
 //! `--engine vllm:URL`, `sglang:URL` and `llama-cpp:URL`, against mocks. `scripts/servers/run` meets real ones.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde_json::json;
 
@@ -146,7 +146,29 @@ fn a_hiccup_fails_one_trial_and_a_server_that_stays_down_ends_the_run() {
         down.fetch_or(is_fatal(call), Ordering::SeqCst);
         if down.load(Ordering::SeqCst) { error(503, "gone") } else { vllm(call, ids) }
     });
-    check(&format!("vllm:{url}"), &[]).exits(2).complains("cannot test the server").complains("503");
+    check(&format!("vllm:{url}"), &["chat/answer", "--timeout=2"])
+        .exits(2)
+        .complains("went down during the run")
+        .complains("503")
+        .complains("Low tide?");
+}
+
+#[test]
+fn a_request_that_takes_down_a_restarted_server_fails_alone() {
+    let calls_until_up = AtomicUsize::new(0);
+    let url = serve(move |call| {
+        if call.body["messages"][0]["content"] == "Low tide?" {
+            calls_until_up.store(6, Ordering::SeqCst);
+        }
+        match calls_until_up.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)) {
+            Ok(_) => error(503, "restarting"),
+            Err(_) => vllm(call, ids),
+        }
+    });
+    let report = check(&format!("vllm:{url}"), &[]).exits(1).json();
+    assert_eq!(each(&report, "failures", "trial"), ["tiny/chat/answer"]);
+    assert_eq!(report["failures"][0]["actual"]["error"], "the server went down on this request");
+    assert_eq!(report["summary"]["passed"], 6);
 }
 
 #[test]
