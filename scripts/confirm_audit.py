@@ -22,7 +22,7 @@ from typing import Any
 import jinja2
 import tokenizers
 import transformers
-from transformers.utils import chat_template_utils
+from transformers.utils import chat_template_utils, hub
 
 sys.path.insert(0, str(Path(__file__).parent / "reference"))
 import serve
@@ -62,7 +62,8 @@ class Replay:
         """The text, and the generation spans as Transformers places them."""
         now = self.example.get("now")
         serve.Clock.pinned = datetime.datetime.fromisoformat(now) if now else None
-        texts, spans = chat_template_utils.render_jinja_template(
+        # It returns a pair, though it is declared to return a string.
+        rendered: Any = chat_template_utils.render_jinja_template(
             conversations=[self.example["messages"]],
             tools=self.example.get("tools"),
             chat_template=source or self.tokenizer.get_chat_template(tools=self.example.get("tools")),
@@ -70,6 +71,7 @@ class Replay:
             add_generation_prompt=self.example["add_generation_prompt"],
             **self.tokenizer.special_tokens_map | self.example.get("chat_template_kwargs", {}),
         )
+        texts, spans = rendered
         return texts[0], spans[0]
 
     def trained(self) -> list[str]:
@@ -155,7 +157,7 @@ def double_bos(it: Replay) -> bool:
 
 
 def tokenizer_skew(it: Replay) -> bool:
-    file = transformers.utils.cached_file(it.model, "tokenizer.json")
+    file = str(hub.cached_file(it.model, "tokenizer.json"))
     as_written = tokenizers.Tokenizer.from_file(file).encode(it.text, add_special_tokens=False)
     return bool(as_written.ids != it.ids(it.text))
 

@@ -44,7 +44,10 @@ fn describe(step: &Step, text: &str, earlier: Contrast) -> Fault {
     let (at, was, becomes) = parting(&earlier.output, text);
     let fields = locate(&earlier.request, &earlier.output);
     let mut placed = fields.iter().filter_map(|field| Some((field, field.place.as_ref()?)));
-    let is_ending = placed.clone().all(|(_, place)| place.end <= at);
+    let is_ending = fields.iter().all(|field| match &field.place {
+        Some(place) => place.end <= at,
+        None => !text.contains(&field.words),
+    });
     let stripped = placed.find(|(field, _)| field.kind == Kind::Reasoning && !text.contains(&field.words));
     let change = change(was, becomes);
     let opens_with_thinking = |text: &str| mentions_thinking(&text[..text.floor_char_boundary(24)]);
