@@ -1,6 +1,6 @@
 //! How each server is asked to render a request.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::chat::Request;
 use crate::engine::{FailureKind, Response, excerpt};
@@ -19,6 +19,9 @@ const SCHEMA_ERRORS: [&str; 10] = [
     "function.arguments must be",
     "has invalid 'parameters' schema",
 ];
+
+/// vLLM's words when the template ran and wrote nothing.
+pub(super) const EMPTY_PROMPT: &str = "must contain at least one prompt token ID";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Api {
@@ -85,19 +88,15 @@ impl Api {
 
     /// The same message in the API's spelling.
     fn message(self, given: &Value) -> Result<Value, &'static str> {
-        let Some(fields) = given.as_object() else { return Err("the API takes only objects as messages") };
+        if !given.is_object() {
+            return Err("the API takes only objects as messages");
+        }
         // A server would also fetch whatever a media part names.
         if given["content"].as_array().is_some_and(|parts| parts.iter().any(|part| part["type"] != "text")) {
             return Err("only text parts are sent to a server");
         }
-        let mut message: Map<_, _> = fields.clone();
-        if let Some(reasoning) = REASONING_FIELDS.iter().map(|name| &given[name]).find(|text| !text.is_null())
-        {
-            message.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
-            let name = if self == Self::Vllm { "reasoning" } else { "reasoning_content" };
-            message.insert(name.into(), reasoning.clone());
-        }
-        let mut message = Value::from(message);
+        let mut message = given.clone();
+        move_reasoning(&mut message, &[if self == Self::Vllm { "reasoning" } else { "reasoning_content" }]);
         for arguments in tool_arguments(&mut message).filter(|arguments| !arguments.is_string()) {
             if !arguments.is_object() {
                 return Err("the API takes only an object as a call's arguments");
@@ -124,6 +123,15 @@ pub(super) fn refusal(message: &str) -> Response {
         None => cause.into(),
     };
     Response::failure(FailureKind::Render, message)
+}
+
+/// Puts a message's reasoning in these fields, and in no other.
+pub(super) fn move_reasoning(message: &mut Value, names: &[&str]) {
+    let reasoning = REASONING_FIELDS.iter().map(|name| &message[name]).find(|text| !text.is_null()).cloned();
+    if let (Some(reasoning), Value::Object(fields)) = (reasoning, message) {
+        fields.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
+        fields.extend(names.iter().map(|name| (name.to_string(), reasoning.clone())));
+    }
 }
 
 /// The `arguments` of each of a message's tool calls.

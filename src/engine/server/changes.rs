@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::api::{Api, tool_arguments};
+use super::api::{Api, move_reasoning, tool_arguments};
 use super::clock;
 use crate::chat::Request;
 use crate::render::REASONING_FIELDS;
@@ -26,7 +26,10 @@ enum Change {
     WrapStrings {
         tools_too: bool,
     },
+    /// The fields in which the template gets it.
+    MoveReasoning(&'static [&'static str]),
     ParseArguments,
+    ArgumentsAsStrings,
     DropEmptyTools,
     DropEmptyCalls,
     DefineThinking(bool),
@@ -57,13 +60,21 @@ fn groups(api: Api) -> Vec<Vec<Change>> {
         Api::Vllm => &[Join::Lines, Join::LinesOfText],
         Api::LlamaCpp => &[Join::Lines, Join::LinesAfterText],
     };
+    let reasoning_fields: &[_] = match api {
+        Api::Vllm => &["reasoning", "reasoning_content"],
+        Api::Sglang | Api::LlamaCpp => &["reasoning_content"],
+    };
+    // Only llama.cpp finds out which form a template takes.
+    let mut arguments = vec![ParseArguments];
+    arguments.extend((api == Api::LlamaCpp).then_some(ArgumentsAsStrings));
     let mut groups = vec![
         [Gather::None, Gather::Leading, Gather::All].map(DeveloperAsSystem).into(),
         vec![DropFields { keep_name: true }, DropFields { keep_name: false }],
         vec![NullAsEmpty],
         joins.iter().flat_map(|&how| [false, true].map(|only_tools| JoinParts { how, only_tools })).collect(),
         vec![WrapStrings { tools_too: true }, WrapStrings { tools_too: false }],
-        vec![ParseArguments],
+        vec![MoveReasoning(reasoning_fields)],
+        arguments,
         vec![DropEmptyTools],
         vec![DropEmptyCalls],
     ];
@@ -113,7 +124,9 @@ impl Change {
             Self::DropFields { .. } => "drops message fields outside its API",
             Self::NullAsEmpty => "turns absent content into an empty string",
             Self::JoinParts { .. } | Self::WrapStrings { .. } => "converts the content format",
+            Self::MoveReasoning(_) => "passes reasoning only in the fields of its API",
             Self::ParseArguments => "parses tool arguments",
+            Self::ArgumentsAsStrings => "leaves tool arguments as JSON strings",
             Self::DropEmptyTools => "drops an empty list of tools",
             Self::DropEmptyCalls => "drops an empty list of tool calls",
             Self::DefineThinking(_) => "defines enable_thinking",
@@ -155,6 +168,9 @@ impl Change {
                     *arguments = Value::Object(serde_json::from_str(text).unwrap_or_default());
                 }
             }),
+            (Self::ArgumentsAsStrings, _) => (tool_arguments(message).filter(|given| given.is_object()))
+                .for_each(|arguments| *arguments = arguments.to_string().into()),
+            (Self::MoveReasoning(names), _) => move_reasoning(message, names),
             (Self::DropEmptyCalls, _) if message["tool_calls"] == json!([]) => {
                 message["tool_calls"] = Value::Null
             }
@@ -252,6 +268,20 @@ mod tests {
             explained(Api::Vllm, &template, asked, "system:a\n\nb;assistant:;1").as_deref(),
             Some("the server folds the developer role into system, and parses tool arguments")
         );
+    }
+
+    #[test]
+    fn the_apis_spelling_of_reasoning_and_arguments_explains_an_answer() {
+        let asked = || json!([{"role": "assistant", "thinking": "a", "tool_calls": [{"function": {"arguments": {"n": 1}}}]}]);
+        assert_eq!(
+            explained(Api::Vllm, "{{ messages[0].thinking }}|{{ messages[0].reasoning }}", asked(), "|a")
+                .as_deref(),
+            Some("the server passes reasoning only in the fields of its API")
+        );
+        let joins = "{{ 'call ' + messages[0].tool_calls[0].function.arguments }}";
+        let ask = |api| explained(api, joins, asked(), r#"call {"n":1}"#);
+        assert_eq!(ask(Api::LlamaCpp).as_deref(), Some("the server leaves tool arguments as JSON strings"));
+        assert_eq!(ask(Api::Vllm), None);
     }
 
     #[test]

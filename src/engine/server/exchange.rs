@@ -59,6 +59,9 @@ impl Exchange<'_> {
                     self.broken(format!("{} answered {}", self.route.endpoint, excerpt(&reply.to_string())))
                 }
             },
+            Err(Fault::Refused(message)) if message.contains(api::EMPTY_PROMPT) => {
+                Ok(Response::Answer(Answer { text: Some(String::new()), ..Answer::default() }.into()))
+            }
             Err(Fault::Refused(message)) => Ok(api::refusal(&message)),
             Err(Fault::Broken(why)) => Ok(Response::failure(FailureKind::Engine, why)),
             Err(Fault::Missing(why)) => self.broken(why),

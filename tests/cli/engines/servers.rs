@@ -112,6 +112,20 @@ fn what_the_api_cannot_carry_is_not_a_refusal_by_the_template() {
 }
 
 #[test]
+fn a_prompt_refused_for_being_empty_is_a_fault_of_text() {
+    let url = serve(|call| match call.body["messages"][0]["content"].as_str() {
+        Some("Low tide?") => {
+            error(400, "text request `chatcmpl-1f` must contain at least one prompt token ID")
+        }
+        _ => vllm(call, ids),
+    });
+    assert_eq!(
+        each(&check(&format!("vllm:{url}"), &["chat/answer"]).exits(1).json(), "failures", "kind"),
+        ["text"]
+    );
+}
+
+#[test]
 fn another_model_or_template_is_one_error() {
     let other_template =
         serve(|call| llama_cpp(call, &tiny_template().replace("<think>", "<muse>"), |text| text));
