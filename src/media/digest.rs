@@ -34,11 +34,24 @@ impl Tensor {
             mean(pick(ROW_STRIDE, length / width) * width + pick(COLUMN_STRIDE, columns), run)
         });
         // Integers are summed, which is exact in any order and counts a mask's ones.
-        let whole = match self.holds_integers() {
-            true => (0..length).map(|index| self.value(index)).sum(),
-            false => mean(0, length),
-        };
+        let whole = if self.holds_integers() { self.sum() } else { self.sum() / length as f64 };
         std::iter::once(whole).chain(probes).collect()
+    }
+
+    fn sum(&self) -> f64 {
+        match &self.values {
+            Values::Floats(values) => values.iter().copied().map(f64::from).sum(),
+            Values::Integers(values) => values.iter().sum::<i64>() as f64,
+            Values::Ones => self.len() as f64,
+            // Levels add up many times faster than their floats.
+            Values::Pixels { levels, run, normalization } => (levels.chunks(*run).zip((0..3).cycle()))
+                .map(|(run, channel)| {
+                    let total = run.iter().copied().map(u64::from).sum::<u64>() as f64;
+                    let mean = f64::from(normalization.mean[channel]);
+                    (total - mean * run.len() as f64) / f64::from(normalization.deviation[channel])
+                })
+                .sum(),
+        }
     }
 
     /// How far a faithful engine's digest may lie from this one, on lossless input.

@@ -12,6 +12,7 @@ mod family;
 mod features;
 mod item;
 mod log_mel;
+mod memo;
 mod picture;
 mod processor;
 mod sampling;

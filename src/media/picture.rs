@@ -48,7 +48,7 @@ impl Size {
 }
 
 /// Rows of red, green and blue bytes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Picture {
     pub size: Size,
     pub rgb: Vec<u8>,

@@ -1,8 +1,7 @@
 //! Gives each media block of a request to the model's family.
 
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
@@ -13,6 +12,7 @@ use super::error::{MediaError, Result};
 use super::expansion::Media;
 use super::family::{self, Family};
 use super::item::{MediaItem, Place, PlannedFile};
+use super::memo::Memo;
 use super::sampling::Sampling;
 use super::settings::Config;
 use super::source::{FileVersion, Source};
@@ -33,7 +33,7 @@ const PROCESSOR_KWARGS: &str = "add_special_tokens audio_kwargs cap_pixels_per_f
 #[derive(Debug, Default)]
 pub(crate) struct Processor {
     loaded: OnceLock<Result<Loaded>>,
-    recent: Mutex<HashMap<(FileVersion, u64), Arc<PlannedFile>>>,
+    recent: Memo<(FileVersion, u64), Arc<PlannedFile>, REMEMBERED_FILES>,
 }
 
 #[derive(Debug)]
@@ -88,24 +88,15 @@ impl Processor {
         let source = Source::locate(address, root)?;
         let sampled = (kind == MediaKind::Video).then_some(sampling);
         let settings_hash = xxh3_64(format!("{} {kind} {sampled:?}", loaded.settings_hash).as_bytes());
-        let memory_key = match &source {
-            Source::File(version) => Some((version.clone(), settings_hash)),
-            Source::Inline(_) => None,
+        let plan = || {
+            let plan = loaded.family.plan(kind, &source, sampling)?;
+            Ok(Arc::new(PlannedFile::new(source.clone(), plan, settings_hash)))
         };
-        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(file) = memory_key.as_ref().and_then(|key| recent().get(key).cloned()) {
-            return Ok(file);
+        match &source {
+            Source::File(version) => self.recent.get_or((version.clone(), settings_hash), plan),
+            // Its plan would keep all its bytes in memory.
+            Source::Inline(_) => plan(),
         }
-        let plan = loaded.family.plan(kind, &source, sampling)?;
-        let file = Arc::new(PlannedFile::new(source, plan, settings_hash));
-        if let Some(key) = memory_key {
-            let mut recent = recent();
-            if recent.len() >= REMEMBERED_FILES {
-                recent.clear();
-            }
-            recent.insert(key, file.clone());
-        }
-        Ok(file)
     }
 }
 

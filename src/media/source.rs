@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::error::{MediaError, Result};
 
@@ -25,6 +25,13 @@ pub(super) struct FileVersion {
     pub path: PathBuf,
     length: u64,
     modified: Option<SystemTime>,
+}
+
+/// Tells sources apart without holding their bytes.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) enum Identity {
+    File(FileVersion),
+    Inline(u128),
 }
 
 pub(super) trait Reader: BufRead + Seek + Send + Sync {}
@@ -93,6 +100,13 @@ impl Source {
             Self::File(file) => Box::new(BufReader::new(File::open(&file.path).map_err(unreadable)?)),
             Self::Inline(bytes) => Box::new(Cursor::new(bytes.clone())),
         })
+    }
+
+    pub fn identity(&self) -> Identity {
+        match self {
+            Self::File(file) => Identity::File(file.clone()),
+            Self::Inline(bytes) => Identity::Inline(xxh3_128(bytes)),
+        }
     }
 
     pub fn length(&self) -> u64 {

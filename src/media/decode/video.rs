@@ -4,18 +4,27 @@ use std::ffi::OsString;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 use tempfile::NamedTempFile;
 
 use crate::media::error::{MediaError, Result};
+use crate::media::memo::Memo;
 use crate::media::picture::{Picture, Size};
-use crate::media::source::{Source, unreadable};
+use crate::media::source::{Identity, Source, unreadable};
 
 /// Containers that hold their own frames. Playlists, which name other files and URLs, are left out.
 const CONTAINERS: &str = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif";
 /// The first video stream that is not cover art.
 const STREAM: &str = "V:0";
+
+/// Up to this many pixels in all, starting ffmpeg costs more than decoding every frame.
+const SHORT_CLIP_PIXELS: usize = 1 << 20;
+
+// Either program takes about 70 ms to start, and a file comes back with each turn, model and sampling.
+static STREAMS: LazyLock<Memo<Identity, Stream, 1024>> = LazyLock::new(Memo::default);
+static SHORT_CLIPS: LazyLock<Memo<Identity, Arc<[Picture]>, 8>> = LazyLock::new(Memo::default);
 
 /// A video's frames, once upright.
 #[derive(Clone, Copy, Debug)]
@@ -58,8 +67,33 @@ struct ProbedPacket {
     flags: String,
 }
 
-/// Counts the frames without decoding them, since many containers do not state the number.
 pub(in crate::media) fn measure(source: &Source) -> Result<Stream> {
+    STREAMS.get_or(source.identity(), || run_ffprobe(source))
+}
+
+/// Hands over the frames at these rising indices, one at a time.
+pub(in crate::media) fn decode(
+    source: &Source,
+    stream: Stream,
+    indices: &[usize],
+    take: impl FnMut(Picture) -> Result<()>,
+) -> Result<()> {
+    if stream.frames.saturating_mul(stream.size.area()) > SHORT_CLIP_PIXELS {
+        return run_ffmpeg(source, stream.size, indices, take);
+    }
+    let clip = SHORT_CLIPS.get_or(source.identity(), || {
+        let mut frames = Vec::new();
+        run_ffmpeg(source, stream.size, &Vec::from_iter(0..stream.frames), |frame| {
+            frames.push(frame);
+            Ok(())
+        })?;
+        Ok(frames.into())
+    })?;
+    indices.iter().filter_map(|index| clip.get(*index)).cloned().try_for_each(take)
+}
+
+/// Counts the frames without decoding them, since many containers do not state the number.
+fn run_ffprobe(source: &Source) -> Result<Stream> {
     const ENTRIES: &str = "stream=width,height,avg_frame_rate,r_frame_rate,nb_frames,duration_ts:\
         stream_side_data=rotation:packet=flags";
     let input = Input::new(source)?;
@@ -91,8 +125,7 @@ pub(in crate::media) fn measure(source: &Source) -> Result<Stream> {
     Ok(Stream { size: if sideways { size.transposed() } else { size }, frames, rate })
 }
 
-/// Hands over the frames at these rising indices, one at a time.
-pub(in crate::media) fn decode(
+fn run_ffmpeg(
     source: &Source,
     size: Size,
     indices: &[usize],

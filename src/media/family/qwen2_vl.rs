@@ -81,7 +81,7 @@ impl Qwen2Vl {
         let tokens = patching.tokens(size, frames.len());
         Ok(Plan::new(self.video_tokens.features(tokens)?, tokens, move |source| {
             let mut patches = Patches::new(patching, size, frames.len());
-            video::decode(source, stream.size, &frames, |frame| patches.push(frame))?;
+            video::decode(source, stream, &frames, |frame| patches.push(frame))?;
             let seconds =
                 seconds.map(|step| ("second_per_grid_ts", Tensor::new(&[1], Values::Floats(vec![step]))));
             Ok(Features::new(
