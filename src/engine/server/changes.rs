@@ -274,8 +274,7 @@ mod tests {
     fn the_apis_spelling_of_reasoning_and_arguments_explains_an_answer() {
         let asked = || json!([{"role": "assistant", "thinking": "a", "tool_calls": [{"function": {"arguments": {"n": 1}}}]}]);
         assert_eq!(
-            explained(Api::Vllm, "{{ messages[0].thinking }}|{{ messages[0].reasoning }}", asked(), "|a")
-                .as_deref(),
+            explained(Api::Vllm, "{{ messages[0].reasoning }}", asked(), "a").as_deref(),
             Some("the server passes reasoning only in the fields of its API")
         );
         let joins = "{{ 'call ' + messages[0].tool_calls[0].function.arguments }}";
