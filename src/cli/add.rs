@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use super::engines::PythonArguments;
 use super::output::print_exactly;
 use super::{Globals, Result, Verdict, audit, check, record, say};
-use crate::chat::Request;
 use crate::files::FileError;
 use crate::model::{self, Source};
 use crate::render::Renderer;
@@ -80,9 +79,8 @@ fn try_out(globals: &Globals, arguments: &Arguments, spec: &ModelSpec) -> Result
     let renderer = Renderer::new(
         globals.model(pinned.as_ref().unwrap_or(&arguments.model), arguments.template.as_deref())?,
     );
-    for name in renderer.model().templates().keys() {
-        let request = Request { chat_template: Some(name.clone()), ..Request::default() };
-        renderer.template_for(&request).map_err(|error| format!("the template does not compile: {error}"))?;
+    for (_, template) in renderer.own_templates() {
+        template.map_err(|error| format!("the template does not compile: {error}"))?;
     }
     Ok(())
 }

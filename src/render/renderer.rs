@@ -129,7 +129,13 @@ impl Renderer {
         Ok(self.templates.compiled(&self.model, Choice::new(&self.model, request, true)?)?.template.clone())
     }
 
-    /// Its source, which need not compile.
+    /// Each of the model's own templates, with its name.
+    pub(crate) fn own_templates(&self) -> impl Iterator<Item = (&str, Result<Arc<Template>, Error>)> {
+        let compiled = |index| Ok(self.templates.compiled(&self.model, Choice::Own(index))?.template.clone());
+        self.model.templates().keys().enumerate().map(move |(index, name)| (name.as_str(), compiled(index)))
+    }
+
+    /// The source of the request's template, which need not compile.
     pub(crate) fn source_for<'r>(&'r self, request: &'r Request) -> Result<&'r str, Error> {
         Ok(Choice::new(&self.model, request, true)?.source(&self.model))
     }
