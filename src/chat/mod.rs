@@ -1,5 +1,6 @@
 //! Conversations, and the formats that users bring them in.
 
+pub(crate) mod clock;
 #[cfg(feature = "harness")]
 pub(crate) mod dataset;
 mod invisible;

@@ -30,7 +30,11 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chat_template: Option<String>,
     /// What `strftime_now` takes for the local time. `None` reads the clock.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "super::clock::deserialize",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub now: Option<DateTime>,
     /// Converts each message's content first. `None` passes it as given.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -57,7 +57,7 @@ pub(super) struct Arguments {
     #[arg(long = "kwarg", value_name = "NAME=VALUE", value_parser = kwarg)]
     kwargs: Vec<(String, Value)>,
     /// The time that templates see, such as 2026-03-04T05:06:07. By default, the start of the run.
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", value_parser = crate::chat::clock::parse)]
     now: Option<DateTime>,
 
     /// Encode the rows that this cause would reject. Repeat it, or part causes with commas.

@@ -40,7 +40,7 @@ pub(super) struct Arguments {
     #[arg(long = "kwarg", value_name = "NAME=VALUE", value_parser = kwarg)]
     kwargs: Vec<(String, Value)>,
     /// The time that the template sees, such as 2026-03-04T05:06:07.
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", value_parser = crate::chat::clock::parse)]
     now: Option<DateTime>,
     /// Convert each message's content first.
     #[arg(long, value_enum, value_name = "FORMAT")]

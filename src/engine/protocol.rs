@@ -3,12 +3,12 @@
 use std::io::{self, BufRead, Read};
 
 use indexmap::IndexMap;
-use jiff::civil::DateTime;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{Answer, Failure, Query, Response, Want};
+use crate::chat::clock;
 
 /// The longest line that either side reads.
 const MAX_LINE_BYTES: u64 = 256 << 20;
@@ -91,7 +91,7 @@ fn body(fields: &IndexMap<String, &RawValue>) -> Result<(String, Query), String>
             "continue_final_message" => request.continue_final_message = field.read()?,
             "chat_template" => request.chat_template = field.read()?,
             "chat_template_kwargs" => request.chat_template_kwargs = field.read()?,
-            "now" => request.now = field.read::<Option<String>>()?.as_deref().map(wall_clock).transpose()?,
+            "now" => request.now = field.read_with(clock::deserialize)?,
             "content_format" => request.content_format = field.read()?,
             "want" => want = field.read()?,
             "labels" => query.labels = field.read()?,
@@ -120,21 +120,17 @@ struct Field<'a> {
 impl Field<'_> {
     /// A null reads as if the field were absent.
     fn read<T: DeserializeOwned + Default>(&self) -> Result<T, String> {
-        serde_json::from_str(self.raw.get())
-            .map(Option::unwrap_or_default)
-            .map_err(|error| format!("`{}`: {}", self.name, without_position(&error)))
+        self.read_with(Option::deserialize).map(Option::unwrap_or_default)
+    }
+
+    fn read_with<'a, T>(&'a self, read: fn(&'a RawValue) -> serde_json::Result<T>) -> Result<T, String> {
+        read(self.raw).map_err(|error| format!("`{}`: {}", self.name, without_position(&error)))
     }
 }
 
 fn without_position(error: &serde_json::Error) -> String {
     let position = format!(" at line {} column {}", error.line(), error.column());
     error.to_string().trim_end_matches(&position).into()
-}
-
-/// Templates see a local time with no zone, so an offset or a `Z` is passed over.
-fn wall_clock(text: &str) -> Result<DateTime, String> {
-    (text.strip_suffix(['Z', 'z']).unwrap_or(text).parse())
-        .map_err(|_| format!("`now`: {text:?} is not a date and time such as \"2026-03-04T05:06:07\""))
 }
 
 pub(super) fn request_line(id: u64, model: &str, query: &Query) -> serde_json::Result<Vec<u8>> {
@@ -240,18 +236,6 @@ mod tests {
             assert_eq!(parse_response(&line, 7), Ok(response));
             assert_eq!(parse_response(&line, 8), Err("its `id` is 7, not 8".into()));
         }
-    }
-
-    #[test]
-    fn the_clock_has_several_spellings() {
-        let expected = jiff::civil::datetime(2026, 3, 4, 5, 6, 0, 0);
-        for text in
-            ["2026-03-04T05:06", "2026-03-04 05:06:00", "2026-03-04T05:06:00.0Z", "2026-03-04T05:06+09:00"]
-        {
-            assert_eq!(wall_clock(text), Ok(expected), "{text}");
-        }
-        assert_eq!(wall_clock("2026-03-04"), Ok(expected.start_of_day()));
-        assert!(wall_clock("2026-02-30").is_err());
     }
 
     #[test]

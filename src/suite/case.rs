@@ -61,6 +61,7 @@ pub(super) struct Case {
     /// Converts each message's content before any engine sees it.
     pub content_format: Option<crate::chat::ContentFormat>,
     /// The time that templates see, such as `2026-03-04T05:06:07`, which is the default.
+    #[serde(deserialize_with = "crate::chat::clock::deserialize")]
     #[schemars(with = "Option<String>")]
     pub now: Option<DateTime>,
     /// Fails if the template rewrites history, or the last turn's prompt is not a prefix.
