@@ -164,6 +164,13 @@ pub(super) struct Buffer {
 }
 
 impl Buffer {
+    pub fn expecting(bytes: usize) -> Self {
+        let mut buffer = Self::default();
+        // With no memory left, the first write fails.
+        let _ = buffer.reserve(bytes);
+        buffer
+    }
+
     #[inline]
     pub fn push(&mut self, text: &str) -> Result<()> {
         self.reserve(text.len())?;

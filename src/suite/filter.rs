@@ -49,9 +49,9 @@ impl Filter {
 /// Only `*` is special, because ids are full of the brackets that other globs reserve.
 pub(crate) fn matches(glob: &str, text: &str) -> bool {
     let Some((start, rest)) = glob.split_once('*') else { return glob == text };
+    let Some(text) = text.strip_prefix(start) else { return false };
     let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    inner
+    text.strip_suffix(end)
         .and_then(|inner| middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1)))
         .is_some()
 }

@@ -2,14 +2,26 @@
 //! in their own order, and a space after each separator.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use minijinja::Value;
 
-use super::{Args, Dict, Py, compare, iteration, numbers, print, py};
+use super::{Args, Dict, Object, Py, compare, iteration, numbers, print, py};
 use crate::jinja::budget::{self, Buffer};
 use crate::jinja::error::{Result, unsupported};
 
 pub(crate) fn write(out: &mut Buffer, value: &Value, args: Args) -> Result<()> {
+    let kept = Object::of(value).and_then(Object::kept_json).filter(|_| args.values().next().is_none());
+    if let Some(json) = kept.and_then(OnceLock::get) {
+        return budget::copy(json.len()).and_then(|()| out.push(json));
+    }
+    let start = out.len();
+    encode(out, value, args)?;
+    kept.inspect(|kept| drop(kept.set(out[start..].into())));
+    Ok(())
+}
+
+fn encode(out: &mut Buffer, value: &Value, args: Args) -> Result<()> {
     let ([], [ensure_ascii, indent, separators, sort_keys]) =
         args.bind([], ["ensure_ascii", "indent", "separators", "sort_keys"])?;
     let separators = separators.filter(|pair| !pair.is_none()).map(iteration::pair).transpose()?;

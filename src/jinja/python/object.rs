@@ -5,7 +5,7 @@
 
 use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use minijinja::value::{Enumerator, ObjectRepr, ValueKind};
 use minijinja::{State, Value};
@@ -160,6 +160,8 @@ pub(crate) struct Object {
     held: usize,
     pub holds_scoped: bool,
     pub holds_namespace: bool,
+    /// For input, what a plain `tojson` gave. The same tools are printed for each turn of a conversation.
+    json: OnceLock<Box<str>>,
 }
 
 impl Object {
@@ -170,7 +172,13 @@ impl Object {
 
     /// Input, which the budget does not pay for.
     pub fn given(kind: Kind, depth: usize) -> Value {
-        Value::from_object(Self { kind, depth, held: 0, holds_scoped: false, holds_namespace: false })
+        let json = OnceLock::new();
+        Value::from_object(Self { kind, depth, held: 0, holds_scoped: false, holds_namespace: false, json })
+    }
+
+    /// Where input keeps its JSON. What a template makes has no such place, as the budget would not count it.
+    pub fn kept_json(&self) -> Option<&OnceLock<Box<str>>> {
+        (self.held == 0).then_some(&self.json)
     }
 
     /// Makes an object, given whatever it keeps alive beyond its own items.
@@ -200,7 +208,14 @@ impl Object {
         }
         budget::spend(2 + parts)?;
         budget::hold(held)?;
-        Ok(Value::from_object(Self { kind, depth, held, holds_scoped, holds_namespace }))
+        Ok(Value::from_object(Self {
+            kind,
+            depth,
+            held,
+            holds_scoped,
+            holds_namespace,
+            json: OnceLock::new(),
+        }))
     }
 
     #[inline]
@@ -259,6 +274,9 @@ impl minijinja::value::Object for Object {
         match &self.kind {
             Kind::Dict(dict) if !lookup::is_dict_attribute(name) => dict.field(name).cloned(),
             Kind::Namespace(namespace) => namespace.get(name),
+            Kind::Instance(instance) if instance.method(name).is_none() => {
+                instance.attribute(name).unwrap_or_else(|error| Some(error.into()))
+            }
             _ => Some(
                 lookup::attribute(&Value::from_dyn_object(self.clone()), name).unwrap_or_else(Value::from),
             ),

@@ -14,6 +14,9 @@ use crate::jinja::python::string;
 use crate::jinja::syntax::Line;
 use crate::jinja::{Output, TemplateError};
 
+/// Most conversations fit, and are spared being copied as their text grows.
+const USUAL_BYTES: usize = 4096;
+
 #[derive(Default)]
 pub(crate) struct Transcript {
     pub(super) text: Buffer,
@@ -27,7 +30,8 @@ pub(crate) struct Transcript {
 impl Transcript {
     #[inline]
     pub fn of<'s>(state: &'s mut State) -> &'s mut Self {
-        state.get_or_insert_extension_with(Self::default)
+        state
+            .get_or_insert_extension_with(|| Self { text: Buffer::expecting(USUAL_BYTES), ..Self::default() })
     }
 
     /// Begins a block whose text Jinja2 holds back, and returns where it starts.

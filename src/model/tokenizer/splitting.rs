@@ -94,11 +94,15 @@ impl Outline {
         let is_reachable =
             |spelling: &str| !options.byte_level || spelling.chars().all(|c| spelt_byte(c).is_some());
         let mut config = BpeConfig::default();
-        config.vocab = Vocab::with_capacity(spellings.len());
-        config.vocab.extend(
-            spellings.iter().filter(|(_, text)| is_reachable(text)).map(|(id, text)| (text.into(), id)),
-        );
-        config.merges = file.model.merges()?;
+        let mut merges = Ok(Vec::new());
+        std::thread::scope(|scope| {
+            scope.spawn(|| merges = file.model.merges());
+            config.vocab = Vocab::with_capacity(spellings.len());
+            config.vocab.extend(
+                spellings.iter().filter(|(_, text)| is_reachable(text)).map(|(id, text)| (text.into(), id)),
+            );
+        });
+        config.merges = merges?;
         config.byte_level = options.byte_level;
         config.byte_fallback = options.byte_fallback;
         config.continuing_subword_prefix.clone_from(&options.continuing_subword_prefix);
