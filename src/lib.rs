@@ -53,9 +53,15 @@ mod report;
 #[doc(hidden)]
 pub mod cli;
 
-pub use chat::*;
-pub use jinja::*;
+pub use chat::{
+    ContentFormat, Continuation, Conversion, Escape, LabelPolicy, Nulls, Request, Sample, SampleError,
+    SampleFault,
+};
+pub use jinja::{TemplateError, TemplateErrorKind};
 #[cfg(feature = "media")]
-pub use media::*;
-pub use model::*;
-pub use render::*;
+pub use media::{Features, MediaError, MediaItem, MediaKind, Tensor};
+pub use model::{Model, ModelError, ModelErrorKind};
+pub use render::{
+    Cause, Encoded, Error, IGNORE_INDEX, PrefixError, PrefixErrorKind, Rendered, Renderer, Row, RowOptions,
+    Supervised,
+};
