@@ -9,6 +9,7 @@ mod engines;
 mod fuzz;
 mod gate;
 mod limits;
+mod manual;
 mod media;
 mod models;
 mod project;

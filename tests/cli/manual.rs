@@ -29,15 +29,20 @@ fn follow(page: &str) {
 
 fn run_step(folder: &Folder, step: &str) {
     let mut lines: Vec<&str> = step.lines().collect();
-    let status = lines.pop_if(|line| line.starts_with("[exit ")).map_or(0, |line| line[6..7].parse().unwrap());
+    let status =
+        lines.pop_if(|line| line.starts_with("[exit ")).map_or(0, |line| line[6..7].parse().unwrap());
     let inherited = env::var_os("PATH").unwrap();
-    let path = env::join_paths([Path::new(BINARY).parent().unwrap().into()].into_iter().chain(env::split_paths(&inherited)));
+    let path = env::join_paths(
+        [Path::new(BINARY).parent().unwrap().into()].into_iter().chain(env::split_paths(&inherited)),
+    );
     let mut shell = Command::new("sh");
     shell.args(["-c", lines[0]]).current_dir(folder.path("")).env("PATH", path.unwrap()).env("NO_COLOR", "1");
     let run = Run::of(&mut shell).exits(status);
     let output = run.stdout + &run.stderr;
     for shown in &lines[1..] {
-        let is_shown = |line: &str| shown.split('…').try_fold(line, |rest, piece| Some(rest.split_once(piece)?.1)).is_some();
+        let is_shown = |line: &str| {
+            shown.split('…').try_fold(line, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+        };
         assert!(output.lines().any(is_shown), "`{}` did not print {shown:?}:\n{output}", lines[0]);
     }
 }
@@ -65,7 +70,10 @@ fn links_between_pages_lead_somewhere() {
         let text = fs::read_to_string(&page).unwrap();
         let prose: String = text.split('`').step_by(2).collect();
         for link in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            assert!(link.starts_with("http") || page.parent().unwrap().join(link).exists(), "{page:?} links to {link}");
+            assert!(
+                link.starts_with("http") || page.parent().unwrap().join(link).exists(),
+                "{page:?} links to {link}"
+            );
         }
     }
 }
