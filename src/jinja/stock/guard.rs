@@ -3,8 +3,10 @@
 //! The instructions that build or compare containers make a detour through a filter that measures the
 //! value. Nothing else changes, so a template that stays within the limits runs as it would on a server.
 
+use std::borrow::Cow;
+
 use minijinja::machinery::{Instruction, Instructions};
-use minijinja::value::ValueKind;
+use minijinja::value::{StringInput, ValueKind};
 use minijinja::{Environment, Value};
 
 use crate::jinja::budget;
@@ -13,11 +15,21 @@ use crate::jinja::error::{Result, failure, past_limit};
 /// No template can spell these.
 const MEASURE: Instruction = Instruction::ApplyFilter("·measure", Some(1), !0);
 const STORE: Instruction = Instruction::ApplyFilter("·store", Some(1), !0);
+const FLATTEN: Instruction = Instruction::ApplyFilter("·flatten", Some(1), !0);
 const PANIC: Instruction = Instruction::ApplyFilter("·panic", Some(0), !0);
 
 pub(super) fn install(environment: &mut Environment) {
     environment.add_filter("·measure", |value: Value| measure(&value, false).map(|()| value));
     environment.add_filter("·store", |value: Value| measure(&value, true).map(|()| value));
+    environment.add_filter("·flatten", flatten);
+    environment.add_filter("trim", |text: StringInput, set: Option<Cow<str>>| {
+        check_trim(text.as_str(), set.as_deref()).map(|()| minijinja::filters::trim(text, set))
+    });
+    // Each byte passes through a writer for each level of nesting.
+    environment.add_filter("pprint", |value: &Value| {
+        let text = minijinja::filters::pprint(value);
+        budget::spend(text.len()).map(|()| text)
+    });
     environment.add_filter("·panic", || Err::<Value, _>(failure("MiniJinja panics here")));
 }
 
@@ -41,7 +53,9 @@ pub(super) fn protect(instructions: &mut Instructions) {
         let detour = match instruction {
             Jump(target) if leaves_with(target) => vec![PANIC],
             CallMethod("cycle", Some(1)) => vec![PANIC],
-            Add | Mul | BuildList(_) | BuildTuple(_) | BuildMap(_) | ApplyFilter(..) => {
+            Slice => vec![instruction, FLATTEN],
+            Mul => vec![instruction, MEASURE, FLATTEN],
+            Add | BuildList(_) | BuildTuple(_) | BuildMap(_) | ApplyFilter(..) => {
                 vec![instruction, MEASURE]
             }
             CallFunction(name, _) if name != "loop" => vec![instruction, MEASURE],
@@ -64,6 +78,14 @@ pub(super) fn protect(instructions: &mut Instructions) {
     }
 }
 
+/// A slice or a repeat is a lazy view, and views of views can nest without end. This one holds its items.
+fn flatten(value: Value) -> Result<Value> {
+    let Some(length) = value.len().filter(|_| value.kind() == ValueKind::Iterable) else { return Ok(value) };
+    budget::spend(4 * length)?;
+    let items: Vec<_> = value.try_iter()?.collect();
+    Ok(Value::make_object_iterable(items, |items| Box::new(items.iter().cloned())))
+}
+
 /// Pays for every item in the value, as often as it is shared.
 fn measure(value: &Value, is_stored: bool) -> Result<()> {
     let Some(object) = value.as_object() else { return Ok(()) };
@@ -74,8 +96,10 @@ fn measure(value: &Value, is_stored: bool) -> Result<()> {
     if value.kind() == ValueKind::Plain || object.type_name().ends_with("Loop") {
         return Ok(());
     }
+    // An item of a lazy sum passes through as many as 32 iterators.
+    let reading = if value.kind() == ValueKind::Iterable { 12 } else { 3 };
     let part = |part: &Value| {
-        budget::spend(3 + part.as_str().map_or(0, |text| text.len() / 64))
+        budget::spend(reading + part.as_str().map_or(0, |text| text.len() / 64))
             .and_then(|()| measure(part, is_stored))
     };
     budget::nested(|| match object.try_iter_pairs().filter(|_| value.kind() == ValueKind::Map) {
@@ -102,7 +126,14 @@ pub(super) fn check_method(subject: &Value, name: &str, args: &[Value]) -> Resul
         ("join", [items]) => {
             measure(items, false).map(|()| items.len().unwrap_or(0).saturating_mul(text.len()))?
         }
+        ("split" | "splitlines", _) => text.len().saturating_mul(size_of::<Value>()),
+        ("strip" | "lstrip" | "rstrip", [set]) => check_trim(text, set.as_str()).map(|()| 0)?,
         _ => 0,
     };
     budget::afford(most)
+}
+
+/// Each character that goes is looked for in the whole set.
+fn check_trim(text: &str, set: Option<&str>) -> Result<()> {
+    budget::spend(text.len().saturating_mul(set.map_or(0, str::len)) / 32)
 }
