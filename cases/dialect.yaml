@@ -131,6 +131,12 @@ cases:
     chat_template: "{{ d|pprint }}"
     chat_template_kwargs: {d: {b: 1, a: 2}}
     messages: *hi
+  - name: print-pprint-over-lines
+    chat_template: "{{ {'z': ['ab ' * 9] * 3, 'a': ('one two ' * 12,), 'm': {}}|pprint }}"
+    messages: *hi
+  - name: print-pprint-long-string
+    chat_template: "{{ ('one two ' * 12 ~ '\\nthree')|pprint }}"
+    messages: *hi
 
   # The tojson filter
   - name: tojson-dict
@@ -244,6 +250,21 @@ cases:
     messages: *hi
   - name: big-int-pow
     chat_template: "{{ 2 ** 200 }}"
+    messages: *hi
+  - name: big-int-compare
+    chat_template: "{% set big = 1000000000000000000000000000000000000000001 %}{{ big > 0 }} {{ -big < 1.5 }} {{ big == 1e42 }} {{ big < 1e43 }} {{ [big, 1, -big]|sort }}"
+    messages: *hi
+  - name: big-int-to-float
+    chat_template: "{% set big = 1000000000000000000000000000000000000000001 %}{{ big|float }}"
+    messages: *hi
+  - name: big-int-least
+    chat_template: "{{ -170141183460469231731687303715884105728 + 1 }}"
+    messages: *hi
+  - name: big-int-divide
+    chat_template: "{{ 9007199254740993 / 1 }} {{ 12345678901234567891 / -1000 }} {{ 1 / 12345678901234567891 }}"
+    messages: *hi
+  - name: big-int-as-target
+    chat_template: "{% set 1000000000000000000000000000000000000000001 = 1 %}"
     messages: *hi
 
   # Arithmetic
@@ -449,6 +470,9 @@ cases:
     chat_template: "{{ '{} {} {} {}'.format(n, true, d, 1e-7) }}"
     chat_template_kwargs: {"n": null, d: {b: 1, a: 2}}
     messages: *hi
+  - name: format-negative-zero
+    chat_template: "{{ '{:z.1f} {:z.1f} {:.1f}'.format(-0.01, -0.1, -0.01) }}"
+    messages: *hi
 
   # Tests
   - name: is-test-none-iterable
@@ -594,6 +618,9 @@ cases:
   - name: lookup-int-real
     chat_template: "{{ zero.real }}"
     chat_template_kwargs: {zero: 0}
+    messages: *hi
+  - name: lookup-attr-underscore
+    chat_template: "[{{ 'a'|attr('__class__') }}{{ {'_a': 1}|attr('_a') }}]"
     messages: *hi
 
   # Indexes and slices
@@ -857,6 +884,12 @@ cases:
   - name: str-method-encode
     chat_template: "{{ 'é'.encode('utf-8')|length }}"
     messages: *hi
+  - name: str-method-translate
+    chat_template: "{{ 'hello'.translate(''.maketrans('el', 'é1', 'o')) }} {{ 'abc'.translate({97: '<>', 98: none, 99: 65}) }}"
+    messages: *hi
+  - name: str-method-isnumeric-ideographs
+    chat_template: "{{ '一万'.isnumeric() }} {{ '日本'.isnumeric() }}"
+    messages: *hi
 
   # List and dict methods
   - name: collection-method-get
@@ -1107,6 +1140,18 @@ cases:
     chat_template: "{{ 'ab'|list }} {{ d|list }}"
     chat_template_kwargs: {d: {b: 1, a: 2}}
     messages: *hi
+  - name: filter-xmlattr
+    chat_template: "<tool{{ {'name': 'a<b', 'id': none, 'n': 1}|xmlattr }}>"
+    messages: *hi
+  - name: filter-xmlattr-bad-name
+    chat_template: "{{ {'a b': 1}|xmlattr }}"
+    messages: *hi
+  - name: filter-filesizeformat
+    chat_template: "{{ [1, 999, 1000, '1234567', 1e30]|map('filesizeformat')|join(', ') }} {{ 2048|filesizeformat(true) }}"
+    messages: *hi
+  - name: filter-striptags-entities
+    chat_template: "{{ '<b>a</b>&nbsp;&#65;&#xe9;&apos; AT&T'|striptags }}"
+    messages: *hi
 
   # Safe strings and escaping
   - name: markup-safe-alone
@@ -1222,6 +1267,12 @@ cases:
   - name: macro-call-block
     chat_template: "{% macro m() %}<{{ caller(1) }}>{% endmacro %}{% call(x) m() %}{{ x }}{% endcall %}"
     messages: *hi
+  - name: macro-self-by-name
+    chat_template: "{% macro m(self) %}{{ self }}{% endmacro %}{{ m(self=2) }}"
+    messages: *hi
+  - name: macro-named-as-constant
+    chat_template: "{% macro true() %}{% endmacro %}ok"
+    messages: *hi
 
   # Global functions
   - name: globals-namespace-loop
@@ -1273,6 +1324,9 @@ cases:
     messages: *hi
   - name: globals-special-tokens
     chat_template: "{{ bos_token }}{{ eos_token }}"
+    messages: *hi
+  - name: globals-strftime-flags
+    chat_template: "{{ strftime_now('%#d %_B %-T %^Z 50% done') }}"
     messages: *hi
 
   # Loops
@@ -1531,6 +1585,12 @@ cases:
     messages: *hi
   - name: syntax-include-ignore-missing
     chat_template: "{% include 'x' ignore missing %}"
+    messages: *hi
+  - name: syntax-set-bracketed-targets
+    chat_template: "{% set (a, b) = 1, 2 %}{% set (c) = 3 %}{{ a }}{{ b }}{{ c }}"
+    messages: *hi
+  - name: syntax-extends-in-block
+    chat_template: "{% if false %}{% for a in [] %}{% extends 'x' %}{% endfor %}{% endif %}ok"
     messages: *hi
 
   # Unknown filters, tests and methods

@@ -17,6 +17,8 @@ mod runtime;
 mod stock;
 mod syntax;
 mod template;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub(crate) use coverage::{Branch, Coverage};

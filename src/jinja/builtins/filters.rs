@@ -1,9 +1,11 @@
 //! The filters by name, and those that need no file of their own.
 
+use std::cmp::Ordering;
+
 use minijinja::Value;
 
 use super::ordering::{self, Path};
-use super::{generators, prose};
+use super::{generators, html, pretty, prose};
 use crate::jinja::budget::Buffer;
 use crate::jinja::error::{Result, failure, unsupported};
 use crate::jinja::python::arithmetic::Arithmetic;
@@ -27,6 +29,7 @@ pub(crate) fn filter(name: &str) -> Option<Builtin> {
         "d" | "default" => default,
         "dictsort" => ordering::sort_dict,
         "e" | "escape" => |value, args| args.none().and_then(|()| markup::escape(value)),
+        "filesizeformat" => file_size,
         "first" => |value, args| args.none().and_then(|()| first(value)),
         "float" => to_float,
         "forceescape" => {
@@ -44,7 +47,7 @@ pub(crate) fn filter(name: &str) -> Option<Builtin> {
         "map" => generators::map,
         "max" => ordering::max,
         "min" => ordering::min,
-        "pprint" => prose::pretty_print,
+        "pprint" => pretty::pretty_print,
         "reject" => |value, args| generators::select(value, args, false),
         "rejectattr" => |value, args| generators::select_by_attribute(value, args, false),
         "replace" => replace,
@@ -56,7 +59,7 @@ pub(crate) fn filter(name: &str) -> Option<Builtin> {
         "slice" => generators::slice,
         "sort" => ordering::sort,
         "string" => |value, args| args.none().and_then(|()| as_string(value)),
-        "striptags" => prose::strip_tags,
+        "striptags" => html::strip_tags,
         "sum" => sum,
         "title" => prose::title,
         "tojson" => to_json,
@@ -64,20 +67,19 @@ pub(crate) fn filter(name: &str) -> Option<Builtin> {
         "truncate" => prose::truncate,
         "unique" => generators::unique,
         "upper" => |value, args| string_method(value, "upper", args),
-        "urlencode" => prose::url_encode,
+        "urlencode" => html::url_encode,
         "wordcount" => prose::word_count,
         "wordwrap" => super::wrap::word_wrap,
-        "filesizeformat" => |_, _| Err(unsupported("the filter `filesizeformat`")),
+        "xmlattr" => html::attributes,
         "random" => |_, _| Err(unsupported("the filter `random`")),
         "urlize" => |_, _| Err(unsupported("the filter `urlize`")),
-        "xmlattr" => |_, _| Err(unsupported("the filter `xmlattr`")),
         _ => return None,
     })
 }
 
-/// Jinja2 never evaluates these while it compiles.
+/// Jinja2 never evaluates these while it compiles. `encode` stands for [`encoded_length`], which is a call.
 pub(crate) fn needs_context(name: &str) -> bool {
-    matches!(name, "map" | "random" | "reject" | "rejectattr" | "select" | "selectattr")
+    matches!(name, "encode" | "map" | "random" | "reject" | "rejectattr" | "select" | "selectattr")
 }
 
 /// `str(value)`, except that `Markup` stays as it is.
@@ -131,8 +133,8 @@ fn default(value: &Value, args: Args) -> Result<Value> {
 fn attribute(value: &Value, args: Args) -> Result<Value> {
     let ([name], []) = args.bind(["name"], [])?;
     match strings::expect(name)? {
-        name if name.starts_with('_') => {
-            Err(unsupported("`attr` with a name that begins with an underscore"))
+        name if name.starts_with('_') && value.is_undefined() => {
+            Err(unsupported("`attr` on an undefined value with a name that begins with an underscore"))
         }
         name => lookup::own_attribute(value, name),
     }
@@ -222,4 +224,34 @@ fn round(value: &Value, args: Args) -> Result<Value> {
         Number::Float(number) => Number::Float(to_whole(number)).truncate()?,
     };
     Arithmetic::Divide.apply(&int(whole), &scale)
+}
+
+fn file_size(value: &Value, args: Args) -> Result<Value> {
+    let ([], [binary]) = args.bind([], ["binary"])?;
+    let bytes = numbers::to_float(value)?.ok_or_else(|| py(value).error("is not a size"))?;
+    let (base, prefixes, suffix) = if binary.is_some_and(Value::is_true) {
+        (1024_i128, "KMGTPEZY", "iB")
+    } else {
+        (1000, "kMGTPEZY", "B")
+    };
+    let is_below =
+        |power| Number::Float(bytes).order(Number::Int(base.pow(power))).is_some_and(Ordering::is_lt);
+    if is_below(1) {
+        let whole = Number::Float(bytes).truncate()?;
+        return string(&format!("{whole} Byte{}", if bytes == 1.0 { "" } else { "s" }));
+    }
+    let (power, prefix) = (2..).zip(prefixes.chars()).find(|&(power, _)| is_below(power)).unwrap_or((9, 'Y'));
+    let amount = base as f64 * bytes / base.pow(power) as f64;
+    printf::format(&format!("%.1f {prefix}{suffix}").into(), &amount.into())
+}
+
+/// `text.encode() | length`.
+pub(crate) fn encoded_length(value: &Value, _: Args) -> Result<Value> {
+    match py(value) {
+        Py::Str(text) => Ok(text.len().into()),
+        other if lookup::attribute(value, "encode")?.is_undefined() => {
+            Err(other.error("has no attribute 'encode'"))
+        }
+        _ => Err(unsupported("a method named `encode` on what is not a string")),
+    }
 }

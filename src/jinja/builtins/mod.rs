@@ -4,11 +4,13 @@
 mod filters;
 mod generators;
 mod globals;
+mod html;
 mod ordering;
 mod predicates;
+mod pretty;
 mod prose;
 mod wrap;
 
-pub(super) use filters::{filter, needs_context};
+pub(super) use filters::{encoded_length, filter, needs_context};
 pub(super) use globals::{GLOBALS, Variables};
 pub(super) use predicates::{Test, test};

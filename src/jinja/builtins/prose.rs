@@ -1,17 +1,12 @@
-//! The filters that lay out or clean up text.
+//! The filters that lay out text.
 
 use minijinja::Value;
 
-use super::filters::as_string;
 use crate::jinja::budget::{self, Buffer};
 use crate::jinja::error::{Result, failure, unsupported};
 use crate::jinja::python::arithmetic::Arithmetic;
 use crate::jinja::python::compare::Comparison;
-use crate::jinja::python::strings::{self, Side};
-use crate::jinja::python::{
-    Args, Dict, Part, Py, case, characters, compare, dict, int, iteration, list, lookup, markup, print, py,
-    string, tuple,
-};
+use crate::jinja::python::{Args, case, characters, int, iteration, lookup, markup, print, string, strings};
 
 pub(super) fn indent(value: &Value, args: Args) -> Result<Value> {
     let ([], [width, first, blank]) = args.bind([], ["width", "first", "blank"])?;
@@ -78,96 +73,4 @@ pub(super) fn word_count(value: &Value, args: Args) -> Result<Value> {
     let text = print::text(value)?;
     budget::spend(text.len())?;
     Ok(text.split(|character| !characters::is_word(character)).filter(|word| !word.is_empty()).count().into())
-}
-
-pub(super) fn strip_tags(value: &Value, args: Args) -> Result<Value> {
-    args.none()?;
-    let text = print::text(value)?;
-    budget::spend(text.len())?;
-    let (mut kept, mut rest) = (String::new(), &*text);
-    while let Some((before, tag)) = rest.split_once('<')
-        && let Some((_, after)) =
-            tag.strip_prefix("!--").map_or_else(|| tag.split_once('>'), |comment| comment.split_once("-->"))
-    {
-        kept.push_str(before);
-        rest = after;
-    }
-    kept.push_str(rest);
-    let mut out = Buffer::default();
-    for word in strings::words(&kept, usize::MAX, Side::Left) {
-        out.push(if out.is_empty() { "" } else { " " })?;
-        out.push(&unescape(word)?)?;
-    }
-    string(&out)
-}
-
-/// Decodes the entities that `escape` writes. HTML has two thousand more.
-fn unescape(word: &str) -> Result<String> {
-    const ENTITIES: [(&str, &str); 6] =
-        [("amp;", "&"), ("lt;", "<"), ("gt;", ">"), ("quot;", "\""), ("#34;", "\""), ("#39;", "'")];
-    let mut parts = word.split('&');
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match ENTITIES.iter().find_map(|(name, meaning)| Some([*meaning, part.strip_prefix(name)?])) {
-            Some(decoded) => text.extend(decoded),
-            None if part.len() > 1
-                && part.starts_with(|first: char| first == '#' || first.is_ascii_alphabetic()) =>
-            {
-                return Err(unsupported("`striptags` on this HTML entity"));
-            }
-            None => text.extend(["&", part]),
-        }
-    }
-    Ok(text)
-}
-
-pub(super) fn url_encode(value: &Value, args: Args) -> Result<Value> {
-    fn quote(out: &mut Buffer, value: &Value, in_query: bool) -> Result<()> {
-        print::text(value)?.bytes().try_for_each(|byte| match byte {
-            b' ' if in_query => out.push("+"),
-            b'/' if !in_query => out.push("/"),
-            _ if byte.is_ascii_alphanumeric() || b"_.-~".contains(&byte) => {
-                budget::spend(1).and_then(|()| out.push_char(byte.into()))
-            }
-            _ => budget::spend(6).and_then(|()| out.push(&format!("%{byte:02X}"))),
-        })
-    }
-    args.none()?;
-    let mut out = Buffer::default();
-    let pairs = match py(value) {
-        Py::Dict(dict) => iteration::gather(dict.entries().iter().map(|entry| Part::Items.of(entry)))?,
-        other if value.as_str().is_none() && iteration::is_iterable(other) => iteration::collect(value)?,
-        _ => return quote(&mut out, &as_string(value)?, false).and_then(|()| string(&out)),
-    };
-    for pair in pairs {
-        let [name, value] = iteration::pair(&pair)?;
-        out.push(if out.is_empty() { "" } else { "&" })?;
-        quote(&mut out, &name, true)?;
-        out.push("=")?;
-        quote(&mut out, &value, true)?;
-    }
-    string(&out)
-}
-
-/// `pprint`, for what fits on one of its lines: `repr` with sorted dicts.
-pub(super) fn pretty_print(value: &Value, args: Args) -> Result<Value> {
-    args.none()?;
-    let text = print::repr(&with_sorted_keys(value)?)?;
-    if strings::length(&text)? > 80 { Err(unsupported("`pprint` past 80 columns")) } else { string(&text) }
-}
-
-fn with_sorted_keys(value: &Value) -> Result<Value> {
-    let each = |items: &[Value]| iteration::gather(items.iter().map(with_sorted_keys));
-    budget::nested(|| match py(value) {
-        Py::List(items) => list(each(items)?),
-        Py::Tuple(items) if !lookup::is_group(value) => tuple(each(items)?),
-        Py::Dict(entries) => {
-            let sorted = compare::sort(entries.entries().to_vec(), false, &|left, right| {
-                compare::order(&left.0, &right.0).map_err(|_| unsupported("`pprint` on keys of unlike types"))
-            })?;
-            let sorted = sorted.into_iter().map(|(key, value)| Ok((key, with_sorted_keys(&value)?)));
-            dict(Dict::from_distinct(sorted.collect::<Result<_>>()?))
-        }
-        _ => Ok(value.clone()),
-    })
 }

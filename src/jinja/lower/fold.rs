@@ -75,7 +75,7 @@ fn has_non_finite(value: &Value) -> Option<bool> {
         })
     }
     match py(value) {
-        Py::None | Py::Bool(_) | Py::Int(_) | Py::Str(_) => Some(false),
+        Py::None | Py::Bool(_) | Py::Int(_) | Py::BigInt(_) | Py::Str(_) => Some(false),
         Py::Float(number) => Some(!number.is_finite()),
         Py::List(items) | Py::Tuple(items) if !lookup::is_group(value) => any(items.iter()),
         Py::Dict(dict) => any(dict.entries().iter().flat_map(|(key, value)| [key, value])),

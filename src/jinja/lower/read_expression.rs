@@ -1,7 +1,5 @@
 //! Reads MiniJinja's expressions into our tree.
 
-use std::collections::BTreeSet;
-
 use minijinja::Value;
 use minijinja::machinery::ast::{self, BinOpKind, CallArg, CompareOpKind, Expr, UnaryOpKind};
 
@@ -9,12 +7,12 @@ use super::Result;
 use super::read_statement::Reader;
 use super::tree::{Condition, Expression, Form, Function};
 use super::unparse::unparse;
-use crate::jinja::error::{bad_syntax, past_limit};
+use crate::jinja::error::{bad_syntax, past_limit, unsupported};
 use crate::jinja::python::arithmetic::{self, Arithmetic};
 use crate::jinja::python::compare::Comparison;
-use crate::jinja::python::{Py, Shape, py};
+use crate::jinja::python::{Kind, Object, Py, Shape, first_repeated, py};
 use crate::jinja::runtime::Operator;
-use crate::jinja::syntax::{CALL, Line, original_name};
+use crate::jinja::syntax::{CALL, LONG_INTEGER, Line, original_name};
 use crate::jinja::{TemplateError, builtins};
 
 /// Jinja2 puts a bracket around each operation, and Python's parser stops at 200.
@@ -55,6 +53,9 @@ impl<'s> Reader<'s> {
     fn form(&mut self, expr: &Expr<'s>, line: Line) -> Result<Form<'s>> {
         let literal = |value: Value| Expression::new(line, Form::Literal(value));
         Ok(match expr {
+            Expr::Var(variable) if let Some(digits) = variable.id.strip_prefix(LONG_INTEGER) => {
+                Form::Literal(Object::given(Kind::BigInt(digits.into()), 0))
+            }
             Expr::Var(variable) => Form::Name(original_name(variable.id)),
             Expr::Const(constant) => Form::Literal(constant.value.clone()),
             Expr::List(list) => Form::Apply(Operator::List, self.expressions(&list.items)?),
@@ -98,6 +99,10 @@ impl<'s> Reader<'s> {
                     self.expressions([&choice.true_expr].into_iter().chain(&choice.false_expr))?,
                 )
             }
+            Expr::Filter(filter) if let Some(text) = encoded_text(filter) => Form::Apply(
+                Operator::Filter("encode".into(), Some(builtins::encoded_length), Shape::default()),
+                self.expressions([text])?,
+            ),
             Expr::Filter(filter) => {
                 let subject = filter.expr.as_ref().map_or_else(
                     || Ok(Expression::new(line, Form::Captured)),
@@ -227,27 +232,42 @@ impl<'s> Reader<'s> {
             }
         }
         named.extend(caller.map(|caller| ("caller", Expression::new(line, Form::Caller(caller.into())))));
-        expect_distinct(named.iter().map(|(name, _)| *name), "keyword argument", line)?;
         for (name, value) in named {
             shape.keywords.push(name.into());
             operands.push(value);
         }
+        // Jinja2 gathers a constant filter's keywords in a dict, where a repeat is no error.
+        if operands.iter().chain(&mapping).all(|operand| operand.known.is_some()) {
+            let spread = match mapping.as_ref().and_then(|mapping| mapping.known.as_ref()).map(py) {
+                Some(Py::Dict(spread)) => spread.entries(),
+                _ => &[],
+            };
+            let names = shape.keywords.iter().map(String::as_str);
+            if first_repeated(names.chain(spread.iter().filter_map(|(name, _)| name.as_str()))).is_some() {
+                return Err(TemplateError::at(
+                    line,
+                    unsupported("a repeated keyword argument among constants"),
+                ));
+            }
+        }
+        shape.check_keywords().map_err(|error| TemplateError::at(line, error))?;
         shape.double_star = mapping.is_some();
         operands.extend(mapping);
         Ok((shape, operands))
     }
 }
 
-pub(super) fn expect_distinct<'n>(
-    mut names: impl Iterator<Item = &'n str>,
-    what: &str,
-    line: Line,
-) -> Result<()> {
-    let mut seen = BTreeSet::new();
-    let repeated = names.find(|name| !seen.insert(*name));
-    repeated.map_or(Ok(()), |name| {
-        Err(TemplateError::at(line, bad_syntax(format_args!("the {what} '{name}' is repeated"))))
-    })
+/// The `text` of `text.encode('utf-8') | length`, which is the one use that chat templates have for bytes.
+fn encoded_text<'e, 's>(filter: &'e ast::Filter<'s>) -> Option<&'e Expr<'s>> {
+    let Some(Expr::Call(call)) = &filter.expr else { return None };
+    let Expr::GetAttr(method) = &call.expr else { return None };
+    let is_utf8 = match call.args.as_slice() {
+        [] => true,
+        [CallArg::Pos(Expr::Const(name))] => matches!(name.value.as_str(), Some("utf-8" | "utf8" | "UTF-8")),
+        _ => false,
+    };
+    let is_length = matches!(filter.name, "length" | "count") && filter.args.is_empty();
+    (is_length && method.name == "encode" && is_utf8).then_some(&method.expr)
 }
 
 /// The size of a negative constant.

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use minijinja::machinery::ast::{self, Expr, Spanned, Stmt};
 
 use super::Result;
-use super::read_expression::expect_distinct;
 use super::tree::{Body, Expression, For, Form, Function, Statement, Target};
 use super::unparse::{unparse, unparse_target};
 use crate::jinja::TemplateError;
 use crate::jinja::coverage::Site;
-use crate::jinja::error::{bad_syntax, unsupported};
+use crate::jinja::error::{bad_syntax, past_limit, unsupported};
+use crate::jinja::python::first_repeated;
 use crate::jinja::runtime::Operator;
-use crate::jinja::syntax::{GENERATION, Line, original_name};
+use crate::jinja::syntax::{GENERATION, LONG_INTEGER, Line, MAX_CHAIN, original_name};
 
 pub(super) struct Reader<'s> {
     pub source: &'s str,
@@ -22,11 +22,13 @@ pub(super) struct Reader<'s> {
     is_traced: bool,
     /// How many `for` statements are open.
     loops: usize,
+    /// How many statements other than `if` are open, with the one being read.
+    blocks: usize,
 }
 
 impl<'s> Reader<'s> {
     pub fn new(source: &'s str, is_traced: bool) -> Self {
-        Self { source, sites: Vec::new(), depth: 0, is_traced, loops: 0 }
+        Self { source, sites: Vec::new(), depth: 0, is_traced, loops: 0, blocks: 0 }
     }
 
     pub fn site(&mut self, line: Line, condition: impl FnOnce() -> String) -> Option<Arc<Site>> {
@@ -34,7 +36,14 @@ impl<'s> Reader<'s> {
     }
 
     pub fn body(&mut self, stmts: &[Stmt<'s>]) -> Result<Body<'s>> {
-        stmts.iter().map(|stmt| self.statement(stmt)).collect()
+        let read = |stmt| {
+            let opened = usize::from(!matches!(stmt, &Stmt::IfCond(_)));
+            self.blocks += opened;
+            let statement = self.statement(stmt);
+            self.blocks -= opened;
+            statement
+        };
+        stmts.iter().map(read).collect()
     }
 
     fn statement(&mut self, stmt: &Stmt<'s>) -> Result<Statement<'s>> {
@@ -89,9 +98,19 @@ impl<'s> Reader<'s> {
             },
             Stmt::Break(exit) => Statement::Break(exit.span().start_line),
             Stmt::Continue(exit) => Statement::Continue(exit.span().start_line),
+            // An empty list of names is missing before any loader is asked.
+            Stmt::Include(tag) if tag.ignore_missing && !matches!(tag.name, Expr::Const(_)) => {
+                return refuse(tag.span().start_line, "`ignore missing` on a name that is not a literal");
+            }
             Stmt::Include(tag) => self.load(&tag.name)?,
             Stmt::Import(tag) => self.load(&tag.expr)?,
             Stmt::FromImport(tag) => self.load(&tag.expr)?,
+            Stmt::Extends(tag) if self.blocks > 1 => {
+                return Err(TemplateError::at(
+                    tag.span().start_line,
+                    bad_syntax("`extends` cannot be in a block"),
+                ));
+            }
             Stmt::Extends(tag) => self.load(&tag.name)?,
             Stmt::Block(block) => return refuse(block.span().start_line, "`block`"),
             // Respelling leaves none of these.
@@ -142,11 +161,20 @@ impl<'s> Reader<'s> {
 
     fn function(&mut self, definition: &Spanned<ast::Macro<'s>>) -> Result<Function<'s>> {
         let line = definition.span().start_line;
+        if definition.args.len() > MAX_CHAIN {
+            let limit = past_limit(format_args!("a macro has more than {MAX_CHAIN} parameters"));
+            return Err(TemplateError::at(line, limit));
+        }
         let mut parameters = Vec::new();
         for argument in &definition.args {
             parameters.extend(parameter(argument)?.names());
         }
-        expect_distinct(parameters.iter().copied(), "parameter", line)?;
+        if let Some(name) = first_repeated(parameters.iter().copied()) {
+            return Err(TemplateError::at(
+                line,
+                bad_syntax(format_args!("the parameter '{name}' is repeated")),
+            ));
+        }
         Ok(Function {
             line,
             parameters,
@@ -169,7 +197,9 @@ impl<'s> Reader<'s> {
 
 fn parameter<'s>(expr: &Expr<'s>) -> Result<Target<'s>> {
     match expr {
-        Expr::Var(variable) => Ok(Target::Name(original_name(variable.id))),
+        Expr::Var(variable) if !variable.id.starts_with(LONG_INTEGER) => {
+            Ok(Target::Name(original_name(variable.id)))
+        }
         Expr::List(tuple) => tuple.items.iter().map(parameter).collect::<Result<_>>().map(Target::Tuple),
         Expr::GetAttr(attribute) if let Expr::Var(namespace) = &attribute.expr => {
             Ok(Target::Attribute(original_name(namespace.id), attribute.name))

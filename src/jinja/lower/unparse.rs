@@ -2,7 +2,7 @@
 
 use minijinja::machinery::ast::{BinOpKind, CallArg, CompareOpKind, Expr, UnaryOpKind};
 
-use crate::jinja::syntax::original_name;
+use crate::jinja::syntax::{LONG_INTEGER, original_name};
 
 /// How tightly each form binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -39,7 +39,7 @@ fn spell(expr: &Expr) -> (Level, String) {
     let parent = |expr| operand(expr, Level::Postfix);
     let optional = |expr: &Option<Expr>| expr.as_ref().map(unparse).unwrap_or_default();
     let text = match expr {
-        Expr::Var(variable) => original_name(variable.id).into(),
+        Expr::Var(variable) => original_name(variable.id).trim_start_matches(LONG_INTEGER).into(),
         Expr::Const(constant) if constant.value.as_str().is_some() => format!("{:?}", constant.value),
         Expr::Const(constant) => constant.value.to_string().to_lowercase(),
         Expr::List(list) => format!("[{}]", commas(list.items.iter().map(unparse))),

@@ -1,10 +1,12 @@
 //! Python's calling convention: positional arguments, keywords, `*args` and `**kwargs`.
 
-use minijinja::Value;
+use std::collections::BTreeSet;
+
+use minijinja::{Error, Value};
 
 use super::{Py, iteration, py};
 use crate::jinja::budget;
-use crate::jinja::error::{Result, failure};
+use crate::jinja::error::{Result, bad_syntax, failure, unsupported};
 
 /// A filter or method, which takes its subject first.
 pub(crate) type Builtin = fn(&Value, Args) -> Result<Value>;
@@ -117,6 +119,24 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
+    pub fn check_keywords(&self) -> Result<()> {
+        self.keywords.iter().try_for_each(|name| check_keyword(name))?;
+        first_repeated(self.keywords.iter().map(String::as_str)).map_or(Ok(()), |name| {
+            Err(self.if_plain(bad_syntax(format_args!("the keyword argument '{name}' is repeated"))))
+        })
+    }
+
+    /// Once a keyword is one of Python's own, Jinja2 passes them all in a dict, where a repeat is no error.
+    fn if_plain(&self, repeat: Error) -> Error {
+        const RESERVED: &str = "False None True and as assert async await break class continue def del elif else \
+                                except finally for from global if import in is lambda nonlocal not or pass raise \
+                                return try while with yield";
+        match self.keywords.iter().find(|name| RESERVED.split(' ').any(|word| word == *name)) {
+            Some(word) => unsupported(format_args!("a repeated keyword argument beside `{word}=`")),
+            None => repeat,
+        }
+    }
+
     #[inline]
     pub fn call<T>(&self, operands: &[Value], callee: impl FnOnce(Args) -> Result<T>) -> Result<T> {
         let spread = if self.star || self.double_star { Some(self.spread(operands)?) } else { None };
@@ -140,8 +160,11 @@ impl Shape {
             for (key, value) in mapping.entries() {
                 let name = key.as_str().ok_or_else(|| failure("keywords must be strings"))?;
                 budget::spend(4 + self.keywords.len() + name.len() / 8)?;
+                check_keyword(name)?;
                 if written.keyword(name).is_some() {
-                    return Err(failure(format_args!("got multiple values for keyword argument '{name}'")));
+                    return Err(self.if_plain(failure(format_args!(
+                        "got multiple values for keyword argument '{name}'"
+                    ))));
                 }
                 names.push(name.into());
                 values.push(value.clone());
@@ -149,4 +172,19 @@ impl Shape {
         }
         Ok(OwnedArgs { values, names })
     }
+}
+
+/// Jinja2's generated code has its own use for these.
+fn check_keyword(name: &str) -> Result<()> {
+    match name {
+        "_loop_vars" | "_block_vars" | "__debug__" => {
+            Err(unsupported(format_args!("the keyword argument '{name}'")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn first_repeated<'n>(mut names: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    let mut seen = BTreeSet::new();
+    names.find(|name| !seen.insert(*name))
 }

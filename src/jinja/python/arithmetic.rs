@@ -4,7 +4,7 @@
 use minijinja::Value;
 
 use super::numbers::{self, Number};
-use super::{Part, Py, int, list, markup, printf, py, string, tuple};
+use super::{Kind, Object, Part, Py, int, list, markup, printf, py, string, tuple};
 use crate::jinja::budget::{self, Buffer};
 use crate::jinja::error::{Result, failure, unsupported};
 
@@ -80,12 +80,7 @@ impl Arithmetic {
                 left.checked_rem(right).map(|rest| if overshoots(rest) { rest + right } else { rest })
             }
             Self::Power if right >= 0 => right.try_into().ok().and_then(|power| left.checked_pow(power)),
-            // Python rounds the exact quotient once.
-            Self::Divide
-                if right != 0 && [left, right].iter().any(|&number| number as f64 as i128 != number) =>
-            {
-                return Err(unsupported("`/` on an integer past 53 bits"));
-            }
+            Self::Divide if left != 0 && right != 0 => return divide_exactly(left, right).map(Value::from),
             Self::Divide | Self::Power => return self.on_floats(left as f64, right as f64).map(Value::from),
         };
         result.map(int).ok_or_else(Number::too_big)
@@ -116,6 +111,23 @@ impl Arithmetic {
     }
 }
 
+/// Python rounds the exact quotient once, even where the integers have no equals among the floats.
+fn divide_exactly(left: i128, right: i128) -> Result<f64> {
+    let (dividend, divisor) = (left.unsigned_abs(), right.unsigned_abs());
+    if dividend.max(divisor) >> f64::MANTISSA_DIGITS == 0 {
+        return Ok(left as f64 / right as f64);
+    }
+    budget::spend(32)?;
+    let (mut quotient, mut rest, mut unit) = (dividend / divisor, dividend % divisor, 1.0);
+    while quotient >> 64 == 0 {
+        quotient = 2 * quotient + u128::from(2 * rest >= divisor);
+        rest = 2 * rest % divisor;
+        unit /= 2.0;
+    }
+    // The lowest bit stands for the rest, so that a near tie does not round as a tie.
+    Ok((quotient | u128::from(rest != 0)) as f64 * unit * (left.signum() * right.signum()) as f64)
+}
+
 fn divide_with_remainder(left: f64, right: f64) -> Result<(f64, f64)> {
     // The remainder of floats of very unlike size is found by long division.
     budget::spend(32)?;
@@ -132,6 +144,13 @@ fn divide_with_remainder(left: f64, right: f64) -> Result<(f64, f64)> {
 }
 
 pub(crate) fn negate(value: &Value) -> Result<Value> {
+    if let Py::BigInt(digits) = py(value) {
+        budget::hold(digits.len())?;
+        let digits = digits.strip_prefix('-').map_or_else(|| format!("-{digits}"), String::from);
+        return digits
+            .parse()
+            .map_or_else(|_| Object::create(Kind::BigInt(digits.clone()), []), |number| Ok(int(number)));
+    }
     match Number::expect(value)? {
         Number::Int(number) => number.checked_neg().map(int).ok_or_else(Number::too_big),
         Number::Float(number) => Ok((-number).into()),

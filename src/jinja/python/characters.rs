@@ -49,13 +49,18 @@ pub(crate) fn is_digit(character: char) -> bool {
         || matches!(u32::from(character), 0x10a40..=0x10a43 | 0x10e60..=0x10e68 | 0x11052..=0x1105a | 0x1f100..=0x1f10a)
 }
 
-/// Numbers by category. Python's `isnumeric` adds some ideographs.
-pub(super) fn is_number(character: char) -> bool {
+fn is_number(character: char) -> bool {
     matches!(category(character), DecimalNumber | LetterNumber | OtherNumber)
 }
 
-pub(super) fn is_ideograph(character: char) -> bool {
-    matches!(u32::from(character), 0x3400..=0x9fff | 0xf900..=0xfaff | 0x20000..=0x2ffff)
+/// Numbers by category, and the ideographs that have a numeric value.
+pub(super) fn is_numeric(character: char) -> bool {
+    const IDEOGRAPHS: &str = "㐅㒃㠪㭍一七万三九二五亖亿什仟仨伍佰億兆兩八六十千卄卅卌叁参\
+        參叄四壱壹幺廾廿弌弍弎弐拾捌柒漆玖百肆萬貮貳贰阡陆陌陸零\
+        \u{f96b}\u{f973}\u{f978}\u{f9b2}\u{f9d1}\u{f9d3}\u{f9fd}\u{20001}\u{20064}\
+        \u{200e2}\u{20121}\u{2092a}\u{20983}\u{2098c}\u{2099c}\u{20aea}\u{20afd}\u{20b19}\
+        \u{22390}\u{22998}\u{23b1b}\u{2626d}\u{2f890}";
+    is_number(character) || character >= '㐀' && IDEOGRAPHS.contains(character)
 }
 
 pub(super) fn is_alphanumeric(character: char) -> bool {

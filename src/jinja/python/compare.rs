@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use minijinja::Value;
 
-use super::numbers::Number;
+use super::numbers::{Number, order_long};
 use super::{Object, Part, Py, iteration, py, strings};
 use crate::jinja::budget;
 use crate::jinja::error::{Result, failure, unsupported};
@@ -70,7 +70,9 @@ pub(crate) fn equal(left: &Value, right: &Value) -> Result<bool> {
                     iteration::iterate(left)?.try_fold(true, |all, item| Ok(all && contains(right, &item?)?))
                 })?
         }
-        (Py::BigInt(_), Py::Float(_)) | (Py::Float(_), Py::BigInt(_)) => return Err(Number::too_big()),
+        (Py::BigInt(digits), float @ Py::Float(_)) | (float @ Py::Float(_), Py::BigInt(digits)) => {
+            order_long(digits, float)? == Some(Ordering::Equal)
+        }
         (Py::Instance(left), Py::Instance(right))
             if [left, right].iter().all(|one| one.type_name() == "function") =>
         {
@@ -129,7 +131,12 @@ pub(crate) fn order(left: &Value, right: &Value) -> Result<Option<Ordering>> {
             budget::copy(left.len().min(right.len())).map(|()| Some(left.cmp(right)))
         }
         (Py::List(left), Py::List(right)) | (Py::Tuple(left), Py::Tuple(right)) => order_items(left, right),
-        (Py::BigInt(_), _) | (_, Py::BigInt(_)) => Err(Number::too_big()),
+        (Py::BigInt(digits), other @ (Py::Bool(_) | Py::Int(_) | Py::BigInt(_) | Py::Float(_))) => {
+            order_long(digits, other)
+        }
+        (Py::Bool(_) | Py::Int(_) | Py::Float(_), Py::BigInt(_)) => {
+            Ok(order(right, left)?.map(Ordering::reverse))
+        }
         (Py::View(..), Py::View(..)) => Err(unsupported("comparing dict views as sets")),
         (left, right) => match (Number::of(left), Number::of(right)) {
             (Some(left), Some(right)) => Ok(left.order(right)),

@@ -154,13 +154,17 @@ fn write_value(out: &mut Buffer, value: &Value, written: &str) -> Result<()> {
     if let Py::Str(text) = view {
         let fits =
             matches!(spec, Spec { kind: None | Some('s'), sign: None, alternate: false, grouping: None, .. });
-        return if fits && spec.align != Some('=') { spec.write_text(out, text) } else { Err(invalid()) };
+        return if fits && !spec.drops_negative_zero && spec.align != Some('=') {
+            spec.write_text(out, text)
+        } else {
+            Err(invalid())
+        };
     }
     match (Number::expect(value)?, spec.kind, spec.grouping) {
         (_, Some('n' | 'c'), Some(_)) | (_, Some('b' | 'o' | 'x' | 'X'), Some(',')) => Err(invalid()),
         (number, Some('e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%'), _)
         | (number @ Number::Float(_), None | Some('n'), _) => spec.write_float(out, number.to_float()),
-        _ if spec.precision.is_some() => Err(invalid()),
+        _ if spec.precision.is_some() || spec.drops_negative_zero => Err(invalid()),
         (Number::Int(number), None | Some('b' | 'd' | 'n' | 'o' | 'x' | 'X'), _) => {
             spec.write_integer(out, number)
         }
@@ -179,9 +183,8 @@ fn read_spec(written: &str, is_number: bool) -> Result<Option<Spec>> {
     }
     spec.align = reader.one_of("<>^=");
     spec.sign = reader.one_of("+- ");
-    if reader.one_of("z").is_some()
-        || reader.0.contains(|digit: char| !digit.is_ascii() && characters::is_decimal(digit))
-    {
+    spec.drops_negative_zero = reader.one_of("z").is_some();
+    if reader.0.contains(|digit: char| !digit.is_ascii() && characters::is_decimal(digit)) {
         return Err(unsupported(format_args!("the format specification '{written}'")));
     }
     spec.alternate = reader.one_of("#").is_some();

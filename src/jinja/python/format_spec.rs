@@ -14,6 +14,8 @@ pub(super) struct Spec {
     pub align: Option<char>,
     /// One of `+`, `-` and a space.
     pub sign: Option<char>,
+    /// `z`: what rounds to zero has no minus sign.
+    pub drops_negative_zero: bool,
     pub alternate: bool,
     pub width: usize,
     pub grouping: Option<char>,
@@ -60,7 +62,10 @@ impl Spec {
             _ => {}
         }
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-        self.write_number(out, number.is_sign_negative() && !number.is_nan(), "", text.split_at(digits), 3)
+        let is_zero = || number.is_finite() && !text.contains(|digit| matches!(digit, '1'..='9'));
+        let has_minus =
+            number.is_sign_negative() && !number.is_nan() && !(self.drops_negative_zero && is_zero());
+        self.write_number(out, has_minus, "", text.split_at(digits), 3)
     }
 
     fn checked_precision(&self, default: usize) -> Result<usize> {

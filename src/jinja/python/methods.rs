@@ -6,7 +6,7 @@ use super::numbers::{self, Number};
 use super::strings::{self, Side, expect};
 use super::{
     Args, Builtin, Dict, Instance, Kind, Object, Part, Py, case, characters, compare, dict, format, instance,
-    int, iteration, list, markup, py,
+    int, iteration, list, markup, py, translation,
 };
 use crate::jinja::budget;
 use crate::jinja::error::{Result, failure, unsupported};
@@ -116,10 +116,11 @@ fn of_string(name: &str) -> Option<Builtin> {
         "isalnum" => |this, args| consists_of(this, args, characters::is_alphanumeric),
         "isdecimal" => |this, args| consists_of(this, args, characters::is_decimal),
         "isdigit" => |this, args| consists_of(this, args, characters::is_digit),
-        "isnumeric" => is_numeric,
+        "isnumeric" => |this, args| consists_of(this, args, characters::is_numeric),
         "isidentifier" => is_identifier,
-        "encode" => |_, _| Err(unsupported("`str.encode`")),
-        "maketrans" | "translate" => |_, _| Err(unsupported("`str.translate`")),
+        "encode" => |_, _| Err(unsupported("`str.encode`, other than as `text.encode() | length`,")),
+        "maketrans" => translation::make_table,
+        "translate" => translation::translate,
         _ => return None,
     })
 }
@@ -166,28 +167,13 @@ fn consists_of(this: &Value, args: Args, class: fn(char) -> bool) -> Result<Valu
     test(this, args, |text| !text.is_empty() && text.chars().all(class))
 }
 
-/// A test that we can only bound: true within one class, false outside a wider one.
-fn bounded(
-    this: &Value,
-    args: Args,
-    sure: fn(char) -> bool,
-    possible: fn(char) -> bool,
-    name: &str,
-) -> Result<Value> {
-    let verdict = consists_of(this, args, sure)?;
-    if verdict == consists_of(this, args, possible)? { Ok(verdict) } else { Err(unsupported(name)) }
-}
-
-fn is_numeric(this: &Value, args: Args) -> Result<Value> {
-    let possible = |character| characters::is_number(character) || characters::is_ideograph(character);
-    bounded(this, args, characters::is_number, possible, "`isnumeric` on ideographs")
-}
-
 fn is_identifier(this: &Value, args: Args) -> Result<Value> {
-    let sure = |character: char| character.is_ascii() && characters::is_word(character);
-    let possible = |character: char| !character.is_ascii() || characters::is_word(character);
-    let verdict = bounded(this, args, sure, possible, "`isidentifier` outside ASCII")?;
-    Ok((verdict.is_true() && !expect(this)?.starts_with(characters::is_decimal)).into())
+    let is_possible = |character: char| !character.is_ascii() || characters::is_word(character);
+    let text = expect(this)?;
+    match consists_of(this, args, is_possible)?.is_true() && !text.starts_with(characters::is_decimal) {
+        true if !text.is_ascii() => Err(unsupported("`isidentifier` outside ASCII")),
+        verdict => Ok(verdict.into()),
+    }
 }
 
 fn of_dict(name: &str) -> Option<Builtin> {

@@ -20,7 +20,8 @@ pub(super) mod print;
 pub(super) mod printf;
 pub(super) mod strftime;
 pub(super) mod strings;
+mod translation;
 
-pub(super) use arguments::{Args, Builtin, Shape};
+pub(super) use arguments::{Args, Builtin, Shape, first_repeated};
 pub(super) use dict::{Dict, Part};
 pub(super) use object::{Instance, Kind, Object, Py, dict, instance, int, list, py, string, tuple};

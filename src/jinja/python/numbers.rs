@@ -87,6 +87,24 @@ impl Number {
     }
 }
 
+/// How an integer past 128 bits compares with another value. `None` for NaN and for what is not a number.
+pub(super) fn order_long(digits: &str, other: Py) -> Result<Option<Ordering>> {
+    budget::spend(40 + digits.len())?;
+    let other = match other {
+        Py::BigInt(other) => other.into(),
+        Py::Float(float) if !float.is_finite() => return Ok(0.0.partial_cmp(&float)),
+        Py::Float(float) => budget::spend(400).map(|()| format!("{float:.0}"))?,
+        Py::Bool(_) | Py::Int(_) => "0".into(),
+        _ => return Ok(None),
+    };
+    let by_size = (digits.len(), digits).cmp(&(other.len(), &other));
+    Ok(Some(match (digits.starts_with('-'), other.starts_with('-')) {
+        (false, false) => by_size,
+        (true, true) => by_size.reverse(),
+        (is_negative, other_is_negative) => other_is_negative.cmp(&is_negative),
+    }))
+}
+
 fn round_to_tens(number: i128, has_fraction: bool, digits: i128) -> Result<i128> {
     let unit = u32::try_from(digits.unsigned_abs()).ok().and_then(|power| 10_u128.checked_pow(power));
     let Some(unit) = unit else { return Ok(0) };
@@ -123,7 +141,12 @@ pub(crate) fn flag(value: Option<&Value>) -> Result<bool> {
 pub(crate) fn to_float(value: &Value) -> Result<Option<f64>> {
     match py(value) {
         Py::Str(text) => Ok(without_underscores(&numeral(text)?, 10).and_then(|text| text.parse().ok())),
-        Py::Undefined | Py::BigInt(_) => Number::expect(value).map(|_| None),
+        Py::Undefined => Number::expect(value).map(|_| None),
+        Py::BigInt(digits) => {
+            budget::scan(digits)?;
+            let float = digits.parse().ok().filter(|float: &f64| float.is_finite());
+            float.map(Some).ok_or_else(|| failure("the integer is too large for a float"))
+        }
         other => Ok(Number::of(other).map(Number::to_float)),
     }
 }

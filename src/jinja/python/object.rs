@@ -127,6 +127,9 @@ pub(crate) trait Instance: Any + Send + Sync {
         Err(failure(format_args!("'{}' object has no length", self.type_name())))
     }
 
+    /// Hears that it was taken for true or false.
+    fn note_truth_test(&self) {}
+
     /// The next item of a loop, for the virtual machine.
     fn advance(&self) -> Result<Option<Value>> {
         Ok(None)
@@ -266,6 +269,10 @@ impl minijinja::value::Object for Object {
             Py::List(items) | Py::Tuple(items) => !items.is_empty(),
             Py::Dict(dict) | Py::View(_, dict) => !dict.entries().is_empty(),
             Py::Range(range) => range.len() > 0,
+            Py::Instance(instance) => {
+                instance.note_truth_test();
+                true
+            }
             _ => true,
         }
     }

@@ -76,6 +76,7 @@ fn read_spec(reader: &mut Reader, mut starred: impl FnMut() -> Result<i128>) -> 
             '>'
         }),
         sign: ['+', ' '].into_iter().find(|&sign| flags.contains(sign)),
+        drops_negative_zero: false,
         alternate: flags.contains('#'),
         width: width.unsigned_abs().try_into().unwrap_or(usize::MAX),
         grouping: None,

@@ -21,14 +21,14 @@ pub(crate) fn strftime(format: &str, now: DateTime) -> Result<Buffer> {
         budget::spend(40)?;
         out.push(literal)?;
         reader.0 = rest;
-        let (flag, letter) = (reader.one_of("-_0^"), reader.next());
+        let (flag, letter) = (reader.one_of("-_0^#"), reader.next());
         let written = &rest[..rest.len() - reader.0.len()];
         out.push(&match (flag, letter) {
             (None, None | Some('%')) => "%".into(),
             (None, Some('f')) => format!("{:06}", now.subsec_nanosecond() / 1000),
-            (None, Some('z' | 'Z')) => String::new(),
+            (_, Some('z' | 'Z')) => String::new(),
             (_, Some(letter)) if let Some((number, width, pad)) = number(letter, now) => {
-                match flag.filter(|&flag| flag != '^').unwrap_or(pad) {
+                match flag.filter(|flag| !matches!(flag, '^' | '#')).unwrap_or(pad) {
                     '0' => format!("{number:0width$}"),
                     '_' => format!("{number:width$}"),
                     _ => number.to_string(),
@@ -37,10 +37,14 @@ pub(crate) fn strftime(format: &str, now: DateTime) -> Result<Buffer> {
             (Some('^'), Some(letter @ ('a' | 'A' | 'b' | 'B' | 'h' | 'p'))) => {
                 name(letter, now).to_uppercase()
             }
-            (None | Some('-'), Some(letter @ ('a' | 'A' | 'b' | 'B' | 'h' | 'p' | 'P'))) => name(letter, now),
-            (None, Some(letter)) if let Some(format) = shorthand(letter) => {
+            (None | Some('-' | '_' | '0'), Some(letter @ ('a' | 'A' | 'b' | 'B' | 'h' | 'p' | 'P'))) => {
+                name(letter, now)
+            }
+            (None | Some('-' | '_' | '0'), Some(letter)) if let Some(format) = shorthand(letter) => {
                 strftime(format, now)?.into_string()
             }
+            // The C library copies what it does not know.
+            (None, Some(other)) if !other.is_ascii_alphanumeric() && other != '+' => format!("%{other}"),
             _ => return Err(unsupported(format_args!("`%{written}` in a time format"))),
         })?;
     }

@@ -38,6 +38,8 @@ pub(super) struct Loop {
     index: AtomicUsize,
     /// Whether any pass reached the end of the body. If none did, `else` runs.
     pub has_completed: AtomicBool,
+    /// Python finds the truth of `loop` from its length, and so reads all the items at once.
+    was_truth_tested: AtomicBool,
     items: Mutex<Items>,
 }
 
@@ -77,6 +79,7 @@ impl Loop {
             depth: if plan.is_recursive { operands[1].as_usize().unwrap_or(0) } else { 0 },
             index: 0.into(),
             has_completed: false.into(),
+            was_truth_tested: false.into(),
             items: Mutex::new(items),
         };
         instance(this, operands)
@@ -223,8 +226,17 @@ impl Instance for Loop {
         self.len()
     }
 
+    fn note_truth_test(&self) {
+        self.was_truth_tested.store(true, Relaxed);
+    }
+
     fn advance(&self) -> Result<Option<Value>> {
         let mut items = self.items();
+        if self.was_truth_tested.load(Relaxed)
+            && (self.test.is_some() || matches!(py(&items.unread.source), Py::Generator(_)))
+        {
+            return Err(unsupported("`loop` itself as a condition, in `for … if` or over a generator,"));
+        }
         let item = match items.ahead.pop_front() {
             None if self.test.is_none() => items.unread.read()?,
             item => item,

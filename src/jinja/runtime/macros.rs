@@ -46,6 +46,9 @@ impl Signature {
         let refuse = |problem: String| {
             failure(format_args!("macro '{}' {problem}", self.name.as_deref().unwrap_or("caller")))
         };
+        if args.keyword("self").is_some() {
+            return Err(refuse("cannot be given `self` by name".into()));
+        }
         budget::spend(args.keywords().len() * (1 + self.parameters.len()))?;
         let (given, extra) = args.positional.split_at(args.positional.len().min(self.parameters.len()));
         let by_name = &self.parameters[given.len()..];

@@ -3,8 +3,10 @@
 //!
 //! Text becomes string literals, so no rule of MiniJinja's about white space applies.
 
-use super::Line;
+use unicode_normalization_alignments::is_nfkc;
+
 use super::lexer::{Piece, Token, Word};
+use super::{LONG_INTEGER, Line};
 use crate::jinja::TemplateError;
 use crate::jinja::error::{Result, bad_syntax, unsupported};
 
@@ -124,6 +126,9 @@ impl Speller {
             "for" => self.for_loop(header),
             "set" => self.set(words, header),
             "with" => self.with(words),
+            "macro" if header.first().is_some_and(is_constant) => {
+                Err(bad_syntax("a macro cannot have the name of a constant"))
+            }
             "macro" | "call" => self.signature(header, usize::from(*keyword == "macro")),
             "filter" => self.words(header, Expecting::FilterName),
             "if" | "elif" | "else" | "autoescape" | "block" | "generation" => {
@@ -224,7 +229,7 @@ impl Speller {
         let mut brackets = Vec::new();
         for (position, word) in words.iter().enumerate() {
             self.go_to(word.line);
-            let is_keyword_argument = !brackets.is_empty()
+            let is_keyword_argument = brackets.len() > usize::from(word.token == Token::Symbol(")"))
                 && words.get(position + 1).is_some_and(|next| next.token == Token::Symbol("="));
             expecting = match &word.token {
                 Token::Name(name) => self.name(name, expecting, is_keyword_argument)?,
@@ -233,6 +238,12 @@ impl Speller {
                 Token::String(text) => {
                     self.string(text);
                     Expecting::Operator
+                }
+                Token::Number(number)
+                    if number.starts_with(LONG_INTEGER)
+                        && !matches!(expecting, Expecting::Operand | Expecting::TestArguments) =>
+                {
+                    return Err(unsupported("an integer past 128 bits in this place"));
                 }
                 Token::Number(number) => {
                     self.push(number);
@@ -247,6 +258,10 @@ impl Speller {
         use Expecting::*;
         if name.contains(MARK) {
             return Err(unsupported(format_args!("`{MARK}` in a name")));
+        }
+        // Names become Python's, and Python takes `ﬁ` for `fi`.
+        if expecting != Attribute && !name.is_ascii() && !is_nfkc(name) {
+            return Err(unsupported(format_args!("the name '{name}', which is not in NFKC form,")));
         }
         self.out.push_str(name);
         let next = match (expecting, name) {
@@ -343,6 +358,13 @@ fn find(words: &[Word], token: Token) -> Option<usize> {
     outermost(words)
         .find(|&(at, word)| word.token == token && !ends_with(&words[..at], "."))
         .map(|(at, _)| at)
+}
+
+fn is_constant(word: &Word) -> bool {
+    matches!(
+        word.token,
+        Token::Number(_) | Token::Name("true" | "false" | "none" | "True" | "False" | "None")
+    )
 }
 
 fn ends_with(words: &[Word], symbol: &str) -> bool {

@@ -7,8 +7,8 @@ use std::borrow::Cow;
 
 use super::{Line, literals};
 use crate::jinja::TemplateError;
-use crate::jinja::error::{Result, bad_syntax};
-use crate::jinja::python::characters::is_space;
+use crate::jinja::error::{Result, bad_syntax, unsupported};
+use crate::jinja::python::characters::{is_decimal, is_space};
 
 pub(super) enum Piece<'s> {
     Text(Line, &'s str),
@@ -185,7 +185,12 @@ impl<'s> Lexer<'s> {
         match self.rest.as_bytes() {
             [b'0'..=b'9', ..] => {
                 let follows_dot = self.source[..self.source.len() - self.rest.len()].ends_with('.');
-                literals::number(self.rest, follows_dot).map(|(number, rest)| (Token::Number(number), rest))
+                let (number, rest) = literals::number(self.rest, follows_dot)?;
+                let next = rest.strip_prefix(['.', '_', 'e', 'E']).unwrap_or(rest);
+                if next.starts_with(|digit: char| !digit.is_ascii() && is_decimal(digit)) {
+                    return Err(unsupported("a digit outside ASCII in a number"));
+                }
+                Ok((Token::Number(number), rest))
             }
             [b'\'' | b'"', ..] => literals::string(self.rest).map(|(text, rest)| (Token::String(text), rest)),
             [b'/', b'/', ..] | [b'*', b'*', ..] | [b'=' | b'!' | b'<' | b'>', b'=', ..] => {

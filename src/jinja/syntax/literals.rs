@@ -6,6 +6,9 @@ use crate::jinja::error::{Result, bad_syntax, unsupported};
 use crate::jinja::python::numbers::Number;
 use crate::jinja::python::print;
 
+/// Begins the name that stands for an integer past 128 bits, which MiniJinja cannot read.
+pub(crate) const LONG_INTEGER: &str = "integer·";
+
 /// A float has digits on both sides of its point, and never follows a dot: `a.0.1` is `a[0][1]`.
 pub(super) fn number(source: &str, follows_dot: bool) -> Result<(String, &str)> {
     let written = |rest: &str| source[..source.len() - rest.len()].replace('_', "");
@@ -23,8 +26,13 @@ pub(super) fn number(source: &str, follows_dot: bool) -> Result<(String, &str)> 
     });
     let (rest, radix, prefix) =
         prefixed.unwrap_or((digits(source, |digit| digit == '0').unwrap_or(whole), 10, 0));
-    let number = i128::from_str_radix(&written(rest)[prefix..], radix).map_err(|_| Number::too_big())?;
-    Ok((number.to_string(), rest))
+    let digits = written(rest);
+    match i128::from_str_radix(&digits[prefix..], radix) {
+        Ok(number) => Ok((number.to_string(), rest)),
+        // Python reads no more digits than this.
+        Err(_) if radix == 10 && digits.len() <= 4_300 => Ok((format!("{LONG_INTEGER}{digits}"), rest)),
+        Err(_) => Err(Number::too_big()),
+    }
 }
 
 /// Skips one or more digits, with single underscores between them.

@@ -13,11 +13,13 @@ use super::error::past_limit;
 pub(super) use generation::GENERATION;
 pub(super) use grammar::{CALL, original_name};
 use lexer::{Piece, Token};
+pub(super) use literals::LONG_INTEGER;
+pub(super) use outline::MAX_CHAIN;
 
 /// A line in the user's source, from 1. Every rewrite keeps each token on its line.
 pub(super) type Line = u16;
 
-const MAX_BYTES: usize = 2 << 20;
+const MAX_BYTES: usize = 1 << 20;
 
 /// A source that is safe to hand to MiniJinja's parser, with its generation blocks as call blocks.
 pub(super) struct Prepared {

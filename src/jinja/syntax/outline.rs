@@ -14,8 +14,8 @@ use crate::jinja::error::past_limit;
 /// Python's own stack ends at about 70 brackets.
 const MAX_BRACKETS: usize = 40;
 
-/// Of operators in an expression, and of `elif` tags.
-pub(super) const MAX_CHAIN: usize = 1_000;
+/// Of operators in an expression, of `elif` tags and of a macro's parameters.
+pub(crate) const MAX_CHAIN: usize = 1_000;
 
 pub(super) struct Tag<'s> {
     pub keyword: &'s str,
