@@ -45,9 +45,8 @@ impl FeatureFolder {
 
 #[cfg(feature = "media")]
 mod storing {
-    use std::io::{self, BufWriter};
-
-    use atomic_write_file::AtomicWriteFile;
+    use std::fs::File;
+    use std::io;
 
     use super::*;
     use crate::media::MediaItem;
@@ -66,12 +65,12 @@ mod storing {
             let staged = self.staging().map_err(cannot_write)?.join(&name);
             if !staged.exists() {
                 let features = item.features().map_err(render::Error::from)?;
-                let write = || {
-                    let mut file = BufWriter::new(AtomicWriteFile::open(&staged)?);
-                    features.write_safetensors(&mut file)?;
-                    file.into_inner()?.commit()
-                };
-                write().map_err(cannot_write)?;
+                match File::create_new(&staged) {
+                    Ok(mut file) => features.write_safetensors(&mut file).map_err(cannot_write)?,
+                    // Another thread has it in hand, and if that one cannot write it the run fails.
+                    Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
+                    Err(cause) => return Err(cannot_write(cause).into()),
+                }
             }
             Ok(format!("{}/{name}", self.path.file_name().unwrap_or_default().display()))
         }
