@@ -97,7 +97,7 @@ class Input:
 
 
 PNG = Input("PNG", "image", make_png, limit=2)
-JPEG = Input("JPEG", "image", make_jpeg, limit=np.inf, share=0.2)
+JPEG = Input("JPEG", "image", make_jpeg, limit=2, share=0.2)
 VIDEO = Input("video", "video", make_video, limit=np.inf)
 WAV = Input("16 kHz mono WAV", "audio", sound_maker([16_000], [".wav"], 1), limit=1e-3)
 COMPRESSED = Input("16 kHz FLAC, MP3", "audio", sound_maker([16_000], [".flac", ".mp3"], 2), np.inf, 0.2)
