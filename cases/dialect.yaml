@@ -473,6 +473,9 @@ cases:
   - name: format-negative-zero
     chat_template: "{{ '{:z.1f} {:z.1f} {:.1f}'.format(-0.01, -0.1, -0.01) }}"
     messages: *hi
+  - name: format-keyword-named-value
+    chat_template: "{{ '%(value)s'|format(value=1) }}"
+    messages: *hi
 
   # Tests
   - name: is-test-none-iterable
@@ -1006,6 +1009,9 @@ cases:
   - name: generator-lazy-error
     chat_template: "{% set g = l|map('nosuch') %}ok"
     chat_template_kwargs: {l: [3, 1, 2]}
+    messages: *hi
+  - name: generator-keyword-named-value
+    chat_template: "{{ [1]|select(value=1)|list }}"
     messages: *hi
 
   # Filters
@@ -1591,6 +1597,12 @@ cases:
     messages: *hi
   - name: syntax-extends-in-block
     chat_template: "{% if false %}{% for a in [] %}{% extends 'x' %}{% endfor %}{% endif %}ok"
+    messages: *hi
+  - name: syntax-repeated-keyword-folded-away
+    chat_template: "{{ false and dict(a=1, a=2) }}"
+    messages: *hi
+  - name: syntax-import-as-constant
+    chat_template: "{% if false %}{% import 'a' as true %}{% endif %}ok"
     messages: *hi
 
   # Unknown filters, tests and methods

@@ -153,7 +153,7 @@ WORDS = {
         number odd sequence string test true undefined upper""",
     "binary_test": "divisibleby eq equalto ge greaterthan gt in le lessthan lt ne sameas",
     "keyword": """attribute default reverse case_sensitive width first blank length end start base sep
-        maxsplit indent boolean d chars count precision method by fill_with keepends value""",
+        maxsplit indent boolean d chars count precision method by fill_with keepends value context""",
     "time": " ".join("aAbBcCdDeFgGhHIjklmMnpPrRStTuUVwWxXyYzZf%.:é"),
     "loop": """index index0 revindex revindex0 first last length previtem nextitem depth depth0
         cycle(1,2) changed(a)""",
@@ -172,6 +172,7 @@ FRAGMENTS = {
     "flag": ["", "", "", "-", "_", "0", "^", "#"],
     "printf": rules("""
         '%$percent' % $any · '%$percent' % $number · '<%$percent|%$percent>' % ($number, $any)
+        '%(value)s%(d)s'|format(d=$any, $keyword=$any)
         '%(a)$percent%%' % $dict · '%$percent'|format($number) · ('%$percent'|safe) % $any
     """),
     "percent": ["$percent_flag$percent_flag$width${precision}" + kind for kind in "sssrdddifeEgGxXoca"],
@@ -188,7 +189,7 @@ FRAGMENTS = {
     "sign": ["", "", "", "+", " ", "-", "#", "+#", "z"],
     "zero": ["", "", "0"],
     "grouping": ["", "", "", ",", "_"],
-    "arguments": ["", "$any", "$any", "$any, $any", "$any, $any, $any", "$keyword=$any", "*$list"]
+    "arguments": ["", "$any", "$any", "$any, $any", "$any, $any, $any", "$keyword=$any", "*$list", "**$dict"]
     + ["$any, $keyword=$any", "$int", "$str", "$str, $int", "$int, $str"],
     "call": rules("""
         $any|$filter($arguments) · $list|$filter($arguments)|list · $str|$filter($arguments)

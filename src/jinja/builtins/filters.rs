@@ -112,7 +112,7 @@ fn replace(value: &Value, args: Args) -> Result<Value> {
 fn format(value: &Value, args: Args) -> Result<Value> {
     let values = match (args.positional.len(), args.keywords().len()) {
         (_, 0) => tuple(args.positional.to_vec())?,
-        (0, _) => dict(Dict::from_args(args)?)?,
+        (0, _) => dict(Dict::from_args(args.besides(&["value"])?)?)?,
         _ => return Err(failure("`format` cannot take positional and keyword arguments together")),
     };
     printf::format(&as_string(value)?, &values)

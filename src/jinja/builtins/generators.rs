@@ -18,6 +18,7 @@ fn lazily<S: Send + 'static>(
     start: impl Fn(&Value, Args) -> Result<Option<S>> + Send + 'static,
     next: impl Fn(&mut Iter, Args, &mut S) -> Result<Option<Value>> + Send + 'static,
 ) -> Result<Value> {
+    args.besides(&["context", "value"])?;
     let (mut input, kept, mut state) = (Iter::lazy(value), args.to_owned(), None);
     budget::spend(8 + 4 * args.keywords().len() + args.positional.len())?;
     iteration::generator(args.values().chain([value]), move || {

@@ -37,7 +37,7 @@ impl minijinja::value::Object for Variables {
             "namespace" => function(|_, args| namespace::create(args)),
             "range" => function(range),
             "raise_exception" => function(raise_exception),
-            "cycler" => function(Cycler::create),
+            "cycler" => global(Box::new(CyclerClass)),
             "joiner" => function(Joiner::create),
             "lipsum" => function(|_, _| Err(unsupported("`lipsum`"))),
             "dict" => global(Box::new(DictClass)),
@@ -93,9 +93,30 @@ impl Instance for DictClass {
     }
 
     fn call(&self, _: &mut State, args: Args) -> Result<Value> {
-        match args.keyword("self") {
-            Some(_) => Err(failure("got multiple values for argument 'self'")),
-            None => dict(Dict::from_args(args)?),
+        dict(Dict::from_args(args.besides(&["self"])?)?)
+    }
+}
+
+struct CyclerClass;
+
+impl Instance for CyclerClass {
+    fn type_name(&self) -> &'static str {
+        "function"
+    }
+
+    fn attribute(&self, name: &str) -> Result<Option<Value>> {
+        match name {
+            "current" | "next" | "reset" => {
+                Err(unsupported(format_args!("`cycler.{name}` on the class itself")))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn call(&self, _: &mut State, args: Args) -> Result<Value> {
+        match args.unnamed()?.positional {
+            [] => Err(failure("a cycler needs at least one item")),
+            items => instance(Cycler { items: items.to_vec(), position: 0.into() }, items),
         }
     }
 }
@@ -106,13 +127,6 @@ struct Cycler {
 }
 
 impl Cycler {
-    fn create(_: &Value, args: Args) -> Result<Value> {
-        match args.unnamed()?.positional {
-            [] => Err(failure("a cycler needs at least one item")),
-            items => instance(Self { items: items.to_vec(), position: 0.into() }, items),
-        }
-    }
-
     /// Moves on, and returns the item that was current.
     fn step(this: &Value, args: Args, next: fn(usize) -> usize) -> Result<Value> {
         args.none()?;

@@ -31,9 +31,11 @@ impl<'s> Reader<'s> {
                 past_limit(format_args!("an expression nests more than {MAX_DEPTH} operations")),
             ));
         }
-        let form = self.form(expr, line)?;
+        let earlier = self.pending.take();
+        let expression = Expression::new(line, self.form(expr, line)?);
         self.depth -= brackets;
-        Ok(Expression::new(line, form))
+        self.pending = earlier.or(self.pending.take().filter(|_| expression.known.is_none()));
+        Ok(expression)
     }
 
     pub fn expressions<'e>(
@@ -236,25 +238,33 @@ impl<'s> Reader<'s> {
             shape.keywords.push(name.into());
             operands.push(value);
         }
-        // Jinja2 gathers a constant filter's keywords in a dict, where a repeat is no error.
         if operands.iter().chain(&mapping).all(|operand| operand.known.is_some()) {
-            let spread = match mapping.as_ref().and_then(|mapping| mapping.known.as_ref()).map(py) {
-                Some(Py::Dict(spread)) => spread.entries(),
-                _ => &[],
-            };
-            let names = shape.keywords.iter().map(String::as_str);
-            if first_repeated(names.chain(spread.iter().filter_map(|(name, _)| name.as_str()))).is_some() {
-                return Err(TemplateError::at(
-                    line,
-                    unsupported("a repeated keyword argument among constants"),
-                ));
-            }
+            check_constant_keywords(
+                &shape,
+                mapping.as_ref().and_then(|mapping| mapping.known.as_ref()),
+                line,
+            )?;
         }
-        shape.check_keywords().map_err(|error| TemplateError::at(line, error))?;
+        if let Err(error) = shape.check_keywords() {
+            self.pending.get_or_insert(TemplateError::at(line, error));
+        }
         shape.double_star = mapping.is_some();
         operands.extend(mapping);
         Ok((shape, operands))
     }
+}
+
+/// Jinja2 gathers a constant filter's keywords with `dict.update`, which forgives what a call does not.
+fn check_constant_keywords(shape: &Shape, mapping: Option<&Value>, line: Line) -> Result<()> {
+    let refuse = |construct| Err(TemplateError::at(line, unsupported(construct)));
+    let spread = match mapping.map(py) {
+        Some(Py::Dict(spread)) => spread.entries(),
+        Some(_) => return refuse("`**` on a constant that is not a dict"),
+        None => &[],
+    };
+    let names =
+        shape.keywords.iter().map(String::as_str).chain(spread.iter().filter_map(|(name, _)| name.as_str()));
+    first_repeated(names).map_or(Ok(()), |_| refuse("a repeated keyword argument among constants"))
 }
 
 /// The `text` of `text.encode('utf-8') | length`, which is the one use that chat templates have for bytes.

@@ -19,6 +19,8 @@ pub(super) struct Reader<'s> {
     pub sites: Vec<Arc<Site>>,
     /// Of the expression being read.
     pub depth: usize,
+    /// A fault that Python's compiler would find, unless Jinja2 folds it away first.
+    pub pending: Option<TemplateError>,
     is_traced: bool,
     /// How many `for` statements are open.
     loops: usize,
@@ -28,7 +30,7 @@ pub(super) struct Reader<'s> {
 
 impl<'s> Reader<'s> {
     pub fn new(source: &'s str, is_traced: bool) -> Self {
-        Self { source, sites: Vec::new(), depth: 0, is_traced, loops: 0, blocks: 0 }
+        Self { source, sites: Vec::new(), depth: 0, pending: None, is_traced, loops: 0, blocks: 0 }
     }
 
     pub fn site(&mut self, line: Line, condition: impl FnOnce() -> String) -> Option<Arc<Site>> {
@@ -41,7 +43,7 @@ impl<'s> Reader<'s> {
             self.blocks += opened;
             let statement = self.statement(stmt);
             self.blocks -= opened;
-            statement
+            self.pending.take().map_or(statement, Err)
         };
         stmts.iter().map(read).collect()
     }
@@ -201,8 +203,8 @@ fn parameter<'s>(expr: &Expr<'s>) -> Result<Target<'s>> {
             Ok(Target::Name(original_name(variable.id)))
         }
         Expr::List(tuple) => tuple.items.iter().map(parameter).collect::<Result<_>>().map(Target::Tuple),
-        Expr::GetAttr(attribute) if let Expr::Var(namespace) = &attribute.expr => {
-            Ok(Target::Attribute(original_name(namespace.id), attribute.name))
+        Expr::GetAttr(attribute) if let Target::Name(namespace) = parameter(&attribute.expr)? => {
+            Ok(Target::Attribute(namespace, attribute.name))
         }
         _ => Err(TemplateError::at(expr.span().end_line, bad_syntax("cannot assign to this"))),
     }

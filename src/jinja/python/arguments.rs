@@ -82,6 +82,14 @@ impl<'a> Args<'a> {
         }
     }
 
+    /// For a function that takes any keywords, but has already been given these parameters by position.
+    pub fn besides(self, taken: &[&str]) -> Result<Self> {
+        match taken.iter().find(|name| self.keyword(name).is_some()) {
+            Some(name) => Err(failure(format_args!("got multiple values for argument '{name}'"))),
+            None => Ok(self),
+        }
+    }
+
     #[inline]
     pub fn none(self) -> Result<()> {
         self.bind([], []).map(drop)

@@ -134,6 +134,13 @@ impl Speller {
             "if" | "elif" | "else" | "autoescape" | "block" | "generation" => {
                 self.words(header, Expecting::Operand)
             }
+            "from" | "import"
+                if words
+                    .array_windows()
+                    .any(|[word, name]| word.token == Token::Name("as") && is_constant(name)) =>
+            {
+                Err(bad_syntax("cannot assign to this"))
+            }
             "break" | "continue" | "extends" | "from" | "import" | "include" => {
                 self.words(words, Expecting::Operand)
             }
