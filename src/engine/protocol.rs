@@ -1,6 +1,6 @@
 //! The engine protocol: JSON Lines, with one response for each request.
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
@@ -22,6 +22,20 @@ pub(crate) type Line = Result<String, String>;
 /// The next line that is not blank.
 pub(crate) fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
     read_line_within(input, MAX_LINE_BYTES)
+}
+
+/// The next line, and up to `most` in all of those that have come with it. It waits only for the first.
+pub(crate) fn read_lines(input: &mut BufReader<impl Read>, most: usize) -> io::Result<Vec<Line>> {
+    let mut lines = Vec::from_iter(read_line(input)?);
+    let end = memchr::memrchr(b'\n', input.buffer()).map_or(0, |last| last + 1);
+    let mut waiting = &input.buffer()[..end];
+    while lines.len() < most
+        && let Some(line) = read_line(&mut waiting)?
+    {
+        lines.push(line);
+    }
+    input.consume(end - waiting.len());
+    Ok(lines)
 }
 
 fn read_line_within(input: &mut impl BufRead, limit: u64) -> io::Result<Option<Line>> {
@@ -50,9 +64,11 @@ fn read_line_within(input: &mut impl BufRead, limit: u64) -> io::Result<Option<L
 pub(crate) struct Received<'line> {
     /// As written, and kept even when the rest of the request is wrong.
     pub id: &'line RawValue,
-    /// The model's name and the query, or what is wrong with them.
-    pub body: Result<(String, Query), String>,
+    pub body: Body,
 }
+
+/// The model's name and the query, or what is wrong with them.
+pub(crate) type Body = Result<(String, Query), String>;
 
 impl Received<'_> {
     pub fn unreadable(cause: String) -> Self {
@@ -74,7 +90,7 @@ pub(crate) fn parse_request(line: &str) -> Received<'_> {
     }
 }
 
-fn body(fields: &IndexMap<String, &RawValue>) -> Result<(String, Query), String> {
+fn body(fields: &IndexMap<String, &RawValue>) -> Body {
     let (mut model, mut messages) = (None, None);
     let mut query = Query::default();
     let mut want = None;
@@ -236,6 +252,14 @@ mod tests {
             assert_eq!(parse_response(&line, 7), Ok(response));
             assert_eq!(parse_response(&line, 8), Err("its `id` is 7, not 8".into()));
         }
+    }
+
+    #[test]
+    fn a_batch_holds_only_lines_that_are_whole() {
+        let mut input = BufReader::new(b"a\nb\nc\n\nd\n \ne".chain(&b"f\n"[..]));
+        let batches = [2, 9, 9, 9].map(|most| read_lines(&mut input, most).unwrap());
+        let texts = batches.map(|lines| lines.into_iter().flatten().collect::<String>());
+        assert_eq!(texts, ["a\nb\n", "c\nd\n", "ef\n", ""]);
     }
 
     #[test]
