@@ -124,6 +124,7 @@ impl Arguments {
             allow: SampleFault::ALLOWABLE.into_iter().filter(|fault| is_allowed(fault.name())).collect(),
             nulls: self.nulls,
             input_separator: self.input_separator.unwrap_or(Conversion::default().input_separator),
+            ..Conversion::default()
         };
         let rows = RowOptions {
             labels: self.labels,

@@ -9,10 +9,10 @@ use super::error::Failure;
 use super::features::FeatureFolder;
 use super::output::{Chunk, Destination, OutputRow};
 use super::{EncodeError, Job, Rejection, Summary};
-use crate::chat::ContentFormat;
 use crate::chat::dataset::Record;
+use crate::chat::{ContentFormat, Conversion, Sample};
 use crate::files::FileError;
-use crate::render::{Renderer, Row};
+use crate::render::{self, Cause, Renderer, Row};
 
 /// The most input whose rows are in memory together, which idle threads help with. Per-turn rows
 /// grow with the square of a conversation's length, so long ones are taken singly.
@@ -99,18 +99,42 @@ impl<'a> Encoder<'a> {
 
     /// The rows that one row of the data gives, and its members that were not used.
     fn record(&self, record: &Record) -> Result<(Vec<OutputRow>, Map<String, Value>), Failure> {
-        let (mut sample, ignored) = record.sample(&self.job.conversion)?;
+        let (sample, ignored) = self.sample(record, &self.job.conversion)?;
+        let rows = self.rows(&sample).or_else(|error| self.respelt(record, &sample, &error).ok_or(error))?;
+        let output = |row: Row| {
+            let features = if self.job.features { self.features.store(&row)? } else { Vec::new() };
+            Ok(OutputRow { source: record.place.row, features, row })
+        };
+        Ok((rows.into_iter().map(output).collect::<Result<_, Failure>>()?, ignored))
+    }
+
+    /// Some templates take only a string for arguments, or only wrapped tools.
+    fn respelt(&self, record: &Record, refused: &Sample, why: &render::Error) -> Option<Vec<Row>> {
+        if !matches!(why.cause(), Cause::TemplateError | Cause::ToolsDropped | Cause::ToolCallDropped) {
+            return None;
+        }
+        self.job.conversion.respellings().iter().find_map(|conversion| {
+            let (sample, _) = self.sample(record, conversion).ok()?;
+            (sample != *refused).then(|| self.rows(&sample).ok())?
+        })
+    }
+
+    fn rows(&self, sample: &Sample) -> Result<Vec<Row>, render::Error> {
+        self.renderer.rows_without_text(sample, &self.job.rows)
+    }
+
+    fn sample(
+        &self,
+        record: &Record,
+        conversion: &Conversion,
+    ) -> Result<(Sample, Map<String, Value>), Failure> {
+        let (mut sample, ignored) = record.sample(conversion)?;
         let request = &mut sample.request;
         request.content_format = Some(ContentFormat::Auto);
         request.now = Some(self.job.now);
         for (name, value) in &self.job.kwargs {
             request.chat_template_kwargs.entry(name).or_insert_with(|| value.clone());
         }
-        let output = |row: Row| {
-            let features = if self.job.features { self.features.store(&row)? } else { Vec::new() };
-            Ok(OutputRow { source: record.place.row, features, row })
-        };
-        let rows = self.renderer.rows_without_text(&sample, &self.job.rows)?;
-        Ok((rows.into_iter().map(output).collect::<Result<_, Failure>>()?, ignored))
+        Ok((sample, ignored))
     }
 }

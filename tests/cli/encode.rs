@@ -313,3 +313,21 @@ fn a_full_disk_leaves_the_older_output() {
     assert_eq!(folder.read("rows.jsonl"), "older");
     assert_eq!(names(&folder), ["data.jsonl", "rows.jsonl"]);
 }
+
+#[test]
+fn tools_and_calls_reach_a_template_in_the_spelling_that_it_takes() {
+    let template = "{% for tool in tools %}{{ tool.function.name }}{% endfor %}\
+        {% for m in messages %}<|im_start|>{{ m.content }}\
+        {% for call in m.tool_calls %}{{ call.function.name + call.function.arguments }}{% endfor %}{% endfor %}\
+        {% if add_generation_prompt %}<|im_start|>{% endif %}";
+    let call = json!({"function": {"name": "get_tide", "arguments": "{ \"port\":\"Hull\"}"}});
+    let messages = json!([{"role": "user", "content": "Tide?"}, {"role": "assistant", "tool_calls": [call]}]);
+    let folder = with_data(lines([json!({"messages": messages, "tools": [{"name": "get_tide"}]})]));
+    encode(folder.write("strict.jinja", template), &["--template", "strict.jinja"]).exits(0);
+
+    let request = json!({"messages": messages, "tools": [{"function": {"name": "get_tide"}}]});
+    let render = ["render", "-m", &model(), "--template", "strict.jinja", "--tokens", "--format=json"];
+    let expected = folder.run_with_input(&render, request.to_string()).exits(0).json();
+    assert_eq!(expected["text"], "get_tide<|im_start|>Tide?<|im_start|>get_tide{ \"port\":\"Hull\"}");
+    assert_eq!(read_rows(&folder, "rows.jsonl")[0]["input_ids"], expected["input_ids"]);
+}

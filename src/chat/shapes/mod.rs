@@ -30,11 +30,21 @@ pub struct Conversion {
     pub nulls: Nulls,
     /// What joins Alpaca's `instruction` to its `input`: a line break by default.
     pub input_separator: String,
+    /// Leaves arguments that are a string of JSON as they are, for a template that only prints them.
+    pub keep_argument_strings: bool,
+    /// Puts a tool that is a bare schema into `{"type": "function", "function": …}`, for a template that looks there.
+    pub wrap_tools: bool,
 }
 
 impl Default for Conversion {
     fn default() -> Self {
-        Self { allow: Vec::new(), nulls: Nulls::default(), input_separator: "\n".into() }
+        Self {
+            allow: Vec::new(),
+            nulls: Nulls::default(),
+            input_separator: "\n".into(),
+            keep_argument_strings: false,
+            wrap_tools: false,
+        }
     }
 }
 
@@ -81,7 +91,8 @@ impl Conversion {
         if self.nulls.are_padding(&row) {
             row.values_mut().for_each(nulls::drop_everywhere);
         }
-        let mut sample = Sample { request: take_settings(&mut row)?, extra_info, ..Sample::default() };
+        let mut sample =
+            Sample { request: take_settings(&mut row, self.wrap_tools)?, extra_info, ..Sample::default() };
         let layout = Layout::take_from(&mut row, &self.input_separator)?;
         self.add_messages(&mut sample, layout, Attachments::take_from(&mut row)?)?;
         self.check_leftovers(&row, &sample)?;
@@ -130,6 +141,15 @@ impl Conversion {
         Ok(side)
     }
 
+    /// These options with each other way to spell tools and their calls.
+    pub(crate) fn respellings(&self) -> [Self; 3] {
+        [(true, false), (false, true), (true, true)].map(|(keep_argument_strings, wrap_tools)| Self {
+            keep_argument_strings,
+            wrap_tools,
+            ..self.clone()
+        })
+    }
+
     /// The same options, for a source that has already dropped its padding.
     pub(crate) fn without_guessing_nulls(&self) -> Self {
         let nulls = if self.nulls == Nulls::Auto { Nulls::Keep } else { self.nulls };
@@ -149,12 +169,15 @@ fn shared_messages(chosen: &Side, rejected: &Side) -> usize {
 }
 
 /// All of the request but its messages.
-fn take_settings(row: &mut Map<String, Value>) -> Result<Request> {
+fn take_settings(row: &mut Map<String, Value>, wrap_tools: bool) -> Result<Request> {
     let mut list = |key: &str| match row.shift_remove(key) {
         Some(value) => tools::objects(&format!("`{key}`"), value),
         None => Ok(Vec::new()),
     };
     let mut tools = list("tools")?;
+    for bare in tools.iter_mut().filter(|tool| wrap_tools && !tool.contains_key("function")) {
+        *bare = tools::of_type_function(std::mem::take(bare));
+    }
     tools.extend(list("functions")?.into_iter().map(tools::of_type_function));
     let mut request = Request::default();
     // As in TRL, an empty list is none: some templates announce tools for any list.

@@ -79,6 +79,7 @@ impl Conversion {
             other => serde_json::from_value(other.clone()),
         };
         match parsed {
+            Ok(_) if self.keep_argument_strings && arguments.is_string() => {}
             Ok(parsed) => *arguments = parsed.into(),
             Err(error) => self.tolerate(
                 SampleFault::BadArguments,
