@@ -94,6 +94,13 @@ fn allowable() -> PossibleValuesParser {
 
 pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
     let renderer = Renderer::new(globals.model(&arguments.model, arguments.template.as_deref())?);
+    if renderer.model().has_stand_in_tokenizer() {
+        let remedy = "to train, name the real model and give this template with --template";
+        say(
+            "warning",
+            &format!("{} has a stand-in tokenizer, whose ids fit no model; {remedy}", arguments.model),
+        );
+    }
     let (dataset, format) = (Dataset::open(&arguments.data)?, arguments.format);
     let job = arguments.into_job();
 

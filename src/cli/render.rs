@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::output::{PlainFormat, print_exactly};
 use super::{Globals, Result, Verdict, conversation, say};
 use crate::chat::{ContentFormat, Continuation, Escape, LabelPolicy, Request};
-use crate::engine::{Builtin, Failure, Query, Response, Want};
+use crate::engine::{Answer, Builtin, Failure, Query, Response, Want};
 use crate::jinja::TemplateErrorKind;
-use crate::render::{Error, Renderer, has_media};
+use crate::render::{Error, IGNORE_INDEX, Renderer, has_media};
 use crate::report::{render, visible};
 
 /// Show one conversation: its text, or its tokens with the trained ones coloured.
@@ -82,13 +82,16 @@ pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
     } else if arguments.format == PlainFormat::Terminal {
         query.want = vec![Want::Text];
     }
-    let answer = match Builtin::respond(&renderer, &query) {
+    let mut answer = match Builtin::respond(&renderer, &query) {
         Response::Answer(answer) => answer,
         Response::Error(Failure { message, .. }) | Response::Unsupported(message) => {
             return Err(template_failure(&renderer, &query.request).unwrap_or(message).into());
         }
     };
 
+    if with_tokens && query.labels.is_none() {
+        label_last_turn(&renderer, &query.request, &mut answer);
+    }
     if with_tokens || arguments.format == PlainFormat::Json {
         arguments.format.emit(|| render::tokens(&answer, renderer.model()), || &answer)?;
         return Ok(Verdict::Pass);
@@ -122,16 +125,30 @@ impl Arguments {
 fn want_tokens(renderer: &Renderer, query: &mut Query) {
     let has_blocks =
         renderer.template_for(&query.request).is_ok_and(|template| !template.generation_lines().is_empty());
-    if query.labels.is_none() && !has_blocks && query.ends_in_answer() {
-        query.labels = Some(LabelPolicy::PerTurn);
-    }
     query.want = vec![Want::Text, Want::InputIds];
     if query.labels.is_some() {
         query.want.push(Want::Labels);
     } else if query.request.continue_final_message.is_off() {
-        query.want.push(Want::AssistantMasks);
+        query.want.push(if !has_blocks && query.ends_in_answer() {
+            Want::Prompt
+        } else {
+            Want::AssistantMasks
+        });
         query.want.extend(has_media(&query.request.messages).then_some(Want::Features));
     }
+}
+
+/// Trains what follows the prompt. Unlike a label policy, this leaves the request as it was given.
+fn label_last_turn(renderer: &Renderer, request: &Request, answer: &mut Answer) {
+    let (Some(prompt), Some(ids)) = (answer.prompt, &answer.input_ids) else { return };
+    if prompt.length > 0 && prompt.shared == prompt.length {
+        let label = |(at, id): (usize, &u32)| if at < prompt.length { IGNORE_INDEX } else { (*id).into() };
+        answer.labels = Some(ids.iter().enumerate().map(label).collect());
+        return;
+    }
+    let fit = renderer.encode(request).and_then(|encoded| renderer.prompt_fit(request, &encoded));
+    let why = fit.ok().and_then(|fit| fit.broken).map_or("it has no prompt".into(), |it| it.to_string());
+    say("warning", &format!("the last turn cannot be labelled: {why}"));
 }
 
 /// If the template is at fault, its failure and the line of its source.

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 
 use super::{visible, words};
 use crate::encode::{Rejection, Summary};
+use crate::render::Cause;
 
+const PREFIX_CAUSES: [Cause; 3] = [Cause::HistoryRewritten, Cause::PromptMismatch, Cause::BoundaryMerge];
 const BAR_WIDTH: u64 = 40;
 
 pub(crate) fn json(summary: &Summary) -> Value {
@@ -83,6 +85,9 @@ fn histogram(summary: &Summary) -> String {
 pub(crate) fn stop(Rejection { place, reason }: &Rejection, rejects: Option<&Path>) -> String {
     let allow = match reason.is_allowable {
         true => format!("`--allow {}` encodes such rows as they are", reason.cause),
+        false if PREFIX_CAUSES.iter().any(|cause| cause.name() == reason.cause) => {
+            "`chatparity audit MODEL` says which `--labels` are safe on this template".into()
+        }
         false => "this cause cannot be allowed".into(),
     };
     let next = match rejects {

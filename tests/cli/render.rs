@@ -40,6 +40,25 @@ fn tokens_show_what_is_trained() {
 }
 
 #[test]
+fn tokens_are_those_of_the_plain_text_whether_or_not_the_last_turn_can_be_labelled() {
+    let answer = |prompt: &str| {
+        let folder = Folder::with_project();
+        let template = "{{ enable_thinking }}{% for m in messages %}<|im_start|>{{ m.content }}{% endfor %}";
+        folder.write("t.jinja", format!("{template}{{{{ '{prompt}' if add_generation_prompt }}}}"));
+        let arguments = ["render", "-m", "tiny", "--template", "t.jinja", "--tokens", "--format=json"];
+        folder
+            .run_with_input(&arguments, "[{role: user, content: a}, {role: assistant, content: b}]")
+            .exits(0)
+    };
+    let labelled = answer("<|im_start|>").json();
+    assert_eq!(labelled["text"], "<|im_start|>a<|im_start|>b");
+    assert_eq!(labelled["labels"], serde_json::json!([-100, -100, -100, labelled["input_ids"][3]]));
+
+    let broken = answer("<|im_end|>").complains("cannot be labelled: the generation prompt differs").json();
+    assert_eq!((&broken["input_ids"], broken.get("labels")), (&labelled["input_ids"], None));
+}
+
+#[test]
 fn bad_input_names_its_place_and_cause() {
     render(&[], "[\n{\"role\": NaN}]").exits(2).complains("stdin:2: not valid JSON");
     render(&[], "{messages: [], add_generation_promt: true}").exits(2).complains("`add_generation_promt`");
