@@ -96,7 +96,7 @@ impl Api {
             return Err("only text parts are sent to a server");
         }
         let mut message = given.clone();
-        move_reasoning(&mut message, &[if self == Self::Vllm { "reasoning" } else { "reasoning_content" }]);
+        move_reasoning(&mut message, if self == Self::Vllm { "reasoning" } else { "reasoning_content" });
         for arguments in tool_arguments(&mut message).filter(|arguments| !arguments.is_string()) {
             if !arguments.is_object() {
                 return Err("the API takes only an object as a call's arguments");
@@ -125,12 +125,12 @@ pub(super) fn refusal(message: &str) -> Response {
     Response::failure(FailureKind::Render, message)
 }
 
-/// Puts a message's reasoning in these fields, and in no other.
-pub(super) fn move_reasoning(message: &mut Value, names: &[&str]) {
+/// Puts a message's reasoning in this field, and in no other.
+fn move_reasoning(message: &mut Value, field: &str) {
     let reasoning = REASONING_FIELDS.iter().map(|name| &message[name]).find(|text| !text.is_null()).cloned();
     if let (Some(reasoning), Value::Object(fields)) = (reasoning, message) {
         fields.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
-        fields.extend(names.iter().map(|name| (name.to_string(), reasoning.clone())));
+        fields.insert(field.into(), reasoning);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::api::{Api, move_reasoning, tool_arguments};
+use super::api::{Api, tool_arguments};
 use super::clock;
 use crate::chat::Request;
 use crate::render::REASONING_FIELDS;
@@ -26,8 +26,6 @@ enum Change {
     WrapStrings {
         tools_too: bool,
     },
-    /// The fields in which the template gets it.
-    MoveReasoning(&'static [&'static str]),
     ParseArguments,
     ArgumentsAsStrings,
     DropEmptyTools,
@@ -60,10 +58,6 @@ fn groups(api: Api) -> Vec<Vec<Change>> {
         Api::Vllm => &[Join::Lines, Join::LinesOfText],
         Api::LlamaCpp => &[Join::Lines, Join::LinesAfterText],
     };
-    let reasoning_fields: &[_] = match api {
-        Api::Vllm => &["reasoning", "reasoning_content"],
-        Api::Sglang | Api::LlamaCpp => &["reasoning_content"],
-    };
     // Only llama.cpp finds out which form a template takes.
     let mut arguments = vec![ParseArguments];
     arguments.extend((api == Api::LlamaCpp).then_some(ArgumentsAsStrings));
@@ -73,7 +67,6 @@ fn groups(api: Api) -> Vec<Vec<Change>> {
         vec![NullAsEmpty],
         joins.iter().flat_map(|&how| [false, true].map(|only_tools| JoinParts { how, only_tools })).collect(),
         vec![WrapStrings { tools_too: true }, WrapStrings { tools_too: false }],
-        vec![MoveReasoning(reasoning_fields)],
         arguments,
         vec![DropEmptyTools],
         vec![DropEmptyCalls],
@@ -124,7 +117,6 @@ impl Change {
             Self::DropFields { .. } => "drops message fields outside its API",
             Self::NullAsEmpty => "turns absent content into an empty string",
             Self::JoinParts { .. } | Self::WrapStrings { .. } => "converts the content format",
-            Self::MoveReasoning(_) => "passes reasoning only in the fields of its API",
             Self::ParseArguments => "parses tool arguments",
             Self::ArgumentsAsStrings => "leaves tool arguments as JSON strings",
             Self::DropEmptyTools => "drops an empty list of tools",
@@ -170,7 +162,6 @@ impl Change {
             }),
             (Self::ArgumentsAsStrings, _) => (tool_arguments(message).filter(|given| given.is_object()))
                 .for_each(|arguments| *arguments = arguments.to_string().into()),
-            (Self::MoveReasoning(names), _) => move_reasoning(message, names),
             (Self::DropEmptyCalls, _) if message["tool_calls"] == json!([]) => {
                 message["tool_calls"] = Value::Null
             }
@@ -271,12 +262,8 @@ mod tests {
     }
 
     #[test]
-    fn the_apis_spelling_of_reasoning_and_arguments_explains_an_answer() {
-        let asked = || json!([{"role": "assistant", "thinking": "a", "tool_calls": [{"function": {"arguments": {"n": 1}}}]}]);
-        assert_eq!(
-            explained(Api::Vllm, "{{ messages[0].reasoning }}", asked(), "a").as_deref(),
-            Some("the server passes reasoning only in the fields of its API")
-        );
+    fn only_llama_cpp_leaves_arguments_as_strings() {
+        let asked = || json!([{"role": "assistant", "tool_calls": [{"function": {"arguments": {"n": 1}}}]}]);
         let joins = "{{ 'call ' + messages[0].tool_calls[0].function.arguments }}";
         let ask = |api| explained(api, joins, asked(), r#"call {"n":1}"#);
         assert_eq!(ask(Api::LlamaCpp).as_deref(), Some("the server leaves tool arguments as JSON strings"));
