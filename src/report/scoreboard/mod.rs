@@ -174,7 +174,7 @@ impl Cause {
         Self {
             standing,
             kind: failure.map_or("", |failure| failure.kind.name()).into(),
-            message: message.into(),
+            message: without_line(message).into(),
             trials: vec![trial.id.clone()],
             example: evidence.map(|evidence| [said(&evidence.expected), said(&evidence.actual)]),
         }
@@ -209,6 +209,12 @@ impl Cause {
             ..Entry::default()
         })
     }
+}
+
+/// One fault stops each template at another line. The example keeps its own.
+fn without_line(message: &str) -> &str {
+    let rest = message.strip_suffix(')').map(|rest| rest.trim_end_matches(|c: char| c.is_ascii_digit()));
+    [" (template line ", " (in chat:"].iter().find_map(|lead| rest?.strip_suffix(lead)).unwrap_or(message)
 }
 
 fn model_of(id: &str) -> &str {

@@ -1,6 +1,6 @@
 //! `chatparity scoreboard`
 
-use super::mock::{ids, serve};
+use super::mock::{error, ids, serve};
 use super::project;
 use super::servers::vllm;
 
@@ -29,6 +29,20 @@ fn saved_boards_add_up_to_the_whole_and_never_count_a_trial_twice() {
     );
     project.run(&["scoreboard", "--from=chat.json", "--from=chat.json"]).exits(2).complains("scored twice");
     project.run(&["scoreboard", "--from=cases/chat.yaml"]).exits(2).complains("cases/chat.yaml");
+}
+
+#[test]
+fn one_error_at_different_lines_is_one_cause() {
+    let url = serve(|call| match call.body["messages"][0]["content"].as_str() {
+        Some("Low tide?") => error(400, "no such filter (in chat:3)"),
+        Some("High tide?") => error(400, "no such filter (in chat:41)"),
+        _ => vllm(call, ids),
+    });
+    let run = project().run(&["scoreboard", "tiny/chat", &format!("--engine=vllm:{url}")]).exits(1);
+    assert!(
+        run.stdout.contains("3  error: fails where the golden has an answer: no such filter\n"),
+        "{run:?}"
+    );
 }
 
 #[test]
