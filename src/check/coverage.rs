@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::chat::Request;
 use crate::jinja::{Branch, Dialect};
 use crate::render::Renderer;
 use crate::suite::{ModelEntry, Plan, Problem, Trial};
@@ -27,15 +26,9 @@ pub(crate) fn coverage(plan: &Plan) -> Result<Vec<TemplateCoverage>, Problem> {
 
 fn of_model(entry: &ModelEntry, trials: &[Trial]) -> Result<Vec<TemplateCoverage>, Problem> {
     let traced = Renderer::with_dialect(entry.load()?, Dialect::Traced);
-    let named = |name: &String| {
-        let request = Request {
-            chat_template: traced.model().has_named_templates().then(|| name.clone()),
-            ..Request::default()
-        };
-        // A template that does not compile has no branches, and its trials say why.
-        Some((name.clone(), traced.template_for(&request).ok()?))
-    };
-    let templates: Vec<_> = traced.model().templates().keys().filter_map(named).collect();
+    // A template that does not compile has no branches, and its trials say why.
+    let templates: Vec<_> =
+        traced.own_templates().filter_map(|(name, template)| Some((name, template.ok()?))).collect();
     for trial in trials {
         // A render that ends in an error has still taken branches.
         let _ = traced.render(&trial.variant.query.request);
@@ -44,7 +37,7 @@ fn of_model(entry: &ModelEntry, trials: &[Trial]) -> Result<Vec<TemplateCoverage
         let branches = template.coverage().branches;
         TemplateCoverage {
             model: entry.name.clone(),
-            template: name,
+            template: name.into(),
             outcomes: branches.len(),
             missed: branches.into_iter().filter(|branch| !branch.taken).collect(),
             source: template.source().into(),

@@ -28,13 +28,7 @@ impl Explorer {
     /// A template that does not compile gives no guidance, and the requests are then made blindly.
     pub fn new(seed: u64, model: &Model) -> Self {
         let traced = Renderer::with_dialect(model.clone(), Dialect::Traced);
-        // To a model with one template, `default` would be the source of another.
-        let named = |name: &String| Request {
-            chat_template: model.has_named_templates().then(|| name.clone()),
-            ..Request::default()
-        };
-        let templates: Vec<_> =
-            model.templates().keys().filter_map(|name| traced.template_for(&named(name)).ok()).collect();
+        let templates: Vec<_> = traced.own_templates().filter_map(|(_, template)| template.ok()).collect();
         let generator = Generator::new(seed, &templates.iter().map(Arc::as_ref).collect::<Vec<_>>());
         let branches = branches(&templates);
         Self {
