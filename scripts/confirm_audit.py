@@ -89,6 +89,13 @@ def boundary_merge(it: Replay) -> bool:
     return it.text.startswith(it.prompt()) and it.ids(it.text)[: len(prompt)] != prompt
 
 
+def generation_prompt_ignored(it: Replay) -> bool:
+    flipped = it.render(add_generation_prompt=not it.example["add_generation_prompt"])
+    if it.finding["cause"] == "inverted":
+        return flipped != it.text and flipped.startswith(it.text)
+    return flipped == it.text
+
+
 def toggle_ignored(it: Replay) -> bool:
     kwargs = it.example["chat_template_kwargs"]
     return it.text == it.render(chat_template_kwargs=kwargs | {it.quote: not kwargs[it.quote]})
@@ -124,6 +131,9 @@ def stop_token_not_eos(it: Replay) -> bool:
 
 def field_dropped(it: Replay) -> bool:
     """Quoted words are missing, or else taking some field away changes nothing."""
+    if it.finding["cause"] == "argument-value":
+        without = (it.respond(it.example | change).get("text", "") for change in omissions(it.example))
+        return it.text.lower().count(str(it.quote)) in (text.lower().count(str(it.quote)) for text in without)
     if it.quote is not None and it.quote not in it.text:
         return json.dumps(it.quote)[1:-1] in json.dumps(it.example).replace('\\"', '"')
     changed = (it.respond(it.example | change).get("text") for change in omissions(it.example))
@@ -170,9 +180,7 @@ CHECKS: dict[str, Callable[[Replay], bool]] = {
     "history-rewrite": history_rewrite,
     "prompt-mismatch": lambda it: not it.text.startswith(it.prompt()),
     "boundary-merge": boundary_merge,
-    "generation-prompt-ignored": lambda it: (
-        it.text == it.render(add_generation_prompt=not it.example["add_generation_prompt"])
-    ),
+    "generation-prompt-ignored": generation_prompt_ignored,
     "toggle-ignored": toggle_ignored,
     "empty-mask": empty_mask,
     "mask-covers-prompt": lambda it: any(str(it.quote) in span for span in it.trained()),
@@ -180,7 +188,7 @@ CHECKS: dict[str, Callable[[Replay], bool]] = {
     "stop-token-untrained": stop_token_untrained,
     "stop-token-not-eos": stop_token_not_eos,
     "field-dropped": field_dropped,
-    "arguments-double-encoded": arguments_hold(r'\\"'),
+    "arguments-double-encoded": arguments_hold(r'\\"|&#34;'),
     "arguments-python-literals": arguments_hold(r"\b(True|False|None)\b|':|\['"),
     "crash-on-valid-input": lambda it: it.response.get("error", {}).get("kind") == "render",
     "double-bos": double_bos,
@@ -211,24 +219,56 @@ def trl_verdicts(template: Path, audit: Json) -> dict[str, tuple[bool, bool]]:
     )
     tokenizer.add_tokens(sorted(set(MARKER.findall(source))))
 
+    supports = audit["supports"]
+    if supports["content_formats"] == ["openai"]:
+        give_parts(tokenizer)
+
     def flags(probe: Callable[[Any], bool]) -> bool:
         try:
             return not probe(tokenizer)
         except jinja2.TemplateError:
-            return False  # The probe gave no verdict.
+            return True
 
     rules = {finding["rule"] for finding in audit["findings"]}
+    rewrites_tool_loop = any(
+        finding["rule"] == "history-rewrite" and "tool-loop" in finding["cause"]
+        for finding in audit["findings"]
+    )
+    # TRL's call has no id, and its prefix probe gives the arguments only as an object.
+    fails_on_call = (
+        supports["tool_calls"] in ("refused", "crashes")
+        or supports["needs_call_ids"]
+        or supports["needs_string_arguments"]
+    )
+    breaks_prefix = flags(trl.is_chat_template_prefix_preserving)
     return {
         "prefix": (
-            flags(trl.is_chat_template_prefix_preserving),
-            bool(rules & {"history-rewrite", "prompt-mismatch"}),
+            breaks_prefix,
+            (rewrites_tool_loop or fails_on_call)
+            if breaks_prefix
+            else bool(rules & {"history-rewrite", "prompt-mismatch"}),
         ),
         "stop token": (
             flags(trl.is_chat_template_stop_token_trained),
             bool(rules & {"stop-token-untrained", "empty-mask"}),
         ),
-        "tool calling": (flags(trl.supports_tool_calling), audit["supports"]["tool_calls"] != "yes"),
+        "tool calling": (
+            flags(trl.supports_tool_calling),
+            supports["tool_calls"] != "yes" or supports["needs_call_ids"],
+        ),
     }
+
+
+def give_parts(tokenizer: Any) -> None:
+    """Has content reach the template as parts, as TRL's probes send it to a vision model's processor."""
+    apply = tokenizer.apply_chat_template
+
+    def with_parts(messages: list[Json], **options: Any) -> Any:
+        return apply(
+            [it | {"content": [{"type": "text", "text": it["content"]}]} for it in messages], **options
+        )
+
+    tokenizer.apply_chat_template = with_parts
 
 
 def trl_templates() -> list[str]:

@@ -2,11 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::conversation::{calls_mut, function, parsed_arguments, set_arguments, tool_calls};
+use super::conversation::{calls_mut, function, is_reply, parsed_arguments, set_arguments, tool_calls};
 use super::markup::differing;
 use super::step::Step;
 
-/// The arguments of one call in the last reply.
+/// The arguments of one call in the latest reply that makes any.
 pub(super) struct Written {
     pub given: Map<String, Value>,
     pub given_as_string: bool,
@@ -17,12 +17,14 @@ pub(super) struct Written {
 
 /// Finds each call's arguments by rendering again without them.
 pub(super) fn written(step: &Step) -> Vec<Written> {
-    let Some((reply, text)) = step.reply().zip(step.text()) else { return Vec::new() };
+    let messages = &step.request.messages;
+    let latest = messages.iter().rposition(|message| is_reply(message) && !tool_calls(message).is_empty());
+    let Some((reply, text)) = latest.zip(step.text()) else { return Vec::new() };
     let of_call = |(index, call): (usize, &Value)| {
         let arguments = &function(call)["arguments"];
         let given = parsed_arguments(arguments).filter(|given| !given.is_empty())?;
         let mut emptied = step.request.clone();
-        set_arguments(calls_mut(emptied.messages.last_mut()?).nth(index)?.get_mut("arguments")?, Map::new());
+        set_arguments(calls_mut(&mut emptied.messages[reply]).nth(index)?.get_mut("arguments")?, Map::new());
         let mut bytes = differing(text, &step.bench.subject.text(&emptied)?);
         // Arguments in tags start like the tag that follows them.
         if text[..bytes.start].ends_with('<') && text[bytes.clone()].ends_with('<') {
@@ -36,7 +38,7 @@ pub(super) fn written(step: &Step) -> Vec<Written> {
         })
     };
     // Each costs a render, and a template treats its tenth call like its third.
-    tool_calls(reply).iter().enumerate().take(8).filter_map(of_call).collect()
+    tool_calls(&messages[reply]).iter().enumerate().take(8).filter_map(of_call).collect()
 }
 
 impl Written {

@@ -76,6 +76,11 @@ pub(super) fn with(mut message: Value, fields: Value) -> Value {
     message
 }
 
+pub(super) fn without(mut message: Value, field: &str) -> Value {
+    message.as_object_mut().map(|fields| fields.shift_remove(field));
+    message
+}
+
 /// Turns string content into text parts, and leaves other content alone.
 pub(super) fn into_parts(message: &mut Value, copies: usize) {
     if let Some(text) = message["content"].as_str() {
@@ -134,6 +139,13 @@ pub(super) fn result(number: usize) -> Value {
     json!({"role": "tool", "tool_call_id": call_id(number), "name": TOOL_NAMES[number % 2], "content": "?"})
 }
 
+/// A question, a call and its result, which no id ties together.
+pub(super) fn round_without_ids() -> [Value; 3] {
+    let mut call = calls(&[0]);
+    call["tool_calls"][0] = without(call["tool_calls"][0].take(), "id");
+    [user(), call, without(result(0), "tool_call_id")]
+}
+
 /// The schemas of the tools that [`calls`] calls.
 pub(super) fn tools() -> Vec<Value> {
     let schema = |(name, description)| {
@@ -142,6 +154,17 @@ pub(super) fn tools() -> Vec<Value> {
         json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
     };
     TOOL_NAMES.into_iter().zip(["Looks up the tide.", "Looks up the wind."]).map(schema).collect()
+}
+
+/// The first of those tools alone, or both among others that are never called.
+pub(super) fn tool_list(count: usize) -> Vec<Value> {
+    let spare = ["moon", "swell", "fog", "depth"].map(|topic| {
+        let mut tool = tools().remove(0);
+        tool["function"]["name"] = format!("get_{topic}").into();
+        tool["function"]["description"] = format!("Looks up the {topic}.").into();
+        tool
+    });
+    tools().into_iter().chain(spare).take(count).collect()
 }
 
 /// A request that declares the tools if any message calls one.

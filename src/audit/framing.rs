@@ -29,8 +29,9 @@ impl Framing {
         let (before_reply, after_reply, ending) = (between(2)?, between(1)?, between(3)?);
         let assistant_names = ["assistant", "model", "bot", "gpt", "response", "ai"];
         let is_final = |text: &str| words(text).next().is_some() && markers(text).next().is_none();
+        let eos = subject.special_token("eos_token");
         let mut terminators: Vec<_> =
-            [after_reply, ending].into_iter().filter_map(|gap| terminator(gap, before_reply)).collect();
+            [after_reply, ending].into_iter().filter_map(|gap| terminator(gap, before_reply, eos)).collect();
         if terminators.is_empty() && is_final(ending) {
             terminators.push(ending.trim());
         }
@@ -77,15 +78,17 @@ fn role_word(header: &str, other_header: &str, usual: &[&str]) -> Option<String>
     usual.iter().find_map(named).or(own.last()).map(|word| (*word).into())
 }
 
-/// The marker that ends the user's turns too, or else the first that does more than close a tag.
-fn terminator<'t>(after_reply: &'t str, after_question: &str) -> Option<&'t str> {
+/// The marker that ends the user's turns too, or the end-of-sequence token, or else the first that
+/// does more than close a tag.
+fn terminator<'t>(after_reply: &'t str, after_question: &str, eos: Option<&str>) -> Option<&'t str> {
     let found: Vec<_> = markers(after_reply).map(|(_, marker)| marker).collect();
     let ends_question = |marker: &&&str| after_question.trim_start().starts_with(**marker);
     let is_control =
         |marker: &&&str| !is_closing_tag(marker) && !found.contains(&&*marker.replacen('<', "</", 1));
     let closes_role = |marker: &&&str| marker.to_lowercase().contains("/assistant");
     (found.iter().find(ends_question))
-        .or_else(|| found.iter().find(|marker| closes_role(marker) || is_control(marker)))
+        .or_else(|| found.iter().find(|marker| closes_role(marker) || Some(**marker) == eos))
+        .or_else(|| found.iter().find(is_control))
         .or(found.first())
         .copied()
 }

@@ -1,5 +1,7 @@
 //! The kwargs that a template reads, and the values that make a difference.
 
+use std::ops::Range;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -10,9 +12,21 @@ use super::markup::{mentions_thinking, words};
 use super::subject::Subject;
 use super::support::Support;
 use crate::chat::Request;
+use crate::jinja::TemplateErrorKind;
+use crate::render::Error;
 
 /// The name by which servers and trainers switch reasoning on and off.
 pub(super) const ENABLE_THINKING: &str = "enable_thinking";
+
+/// That name, and others that templates give the same switch.
+const THINKING_SWITCHES: [&str; 6] =
+    [ENABLE_THINKING, "thinking", "think", "reasoning", "enable_reasoning", "use_thinking"];
+
+/// The words that a kwarg such as `reasoning_effort` usually takes.
+const LEVELS: [&str; 7] = ["low", "high", "medium", "none", "minimal", "xhigh", "max"];
+
+/// Each setting of a kwarg costs a few dozen probes.
+const MOST_SETTINGS: usize = 4;
 
 /// Variables that Transformers provides.
 const PROVIDED: [&str; 10] = [
@@ -63,10 +77,10 @@ impl Kwargs {
         let is_switch = |name: &&str| {
             read.iter().any(|kwarg| kwarg.name == *name && kwarg.settings.iter().any(Value::is_boolean))
         };
-        let thinking_switch = [ENABLE_THINKING, "thinking"].into_iter().find(is_switch);
+        let thinking_switch = THINKING_SWITCHES.into_iter().find(is_switch);
         let is_off_by_default = thinking_switch.is_some_and(|switch| {
             let (question, default) = &samples.defaults[0];
-            let is_default = |on: bool| subject.text(&with_kwarg(question, switch, on)) == *default;
+            let is_default = |on: bool| samples.outcome(&with_kwarg(question, switch, on)) == *default;
             is_default(false) && !is_default(true)
         });
         Self { thinking_switch: thinking_switch.map(Into::into), is_off_by_default, read }
@@ -80,10 +94,22 @@ impl Kwargs {
     pub(super) fn thinking(&self, request: &Request) -> Option<bool> {
         request.chat_template_kwargs.get(self.thinking_switch.as_ref()?)?.as_bool()
     }
+
+    /// Whether reasoning is on for this request, by its own word or by default.
+    pub(super) fn thinks(&self, request: &Request) -> bool {
+        self.thinking(request).unwrap_or(!self.is_off_by_default)
+    }
+}
+
+/// Whether the name says that the kwarg is true or false, as `keep_history` does.
+pub(super) fn is_named_like_a_flag(name: &str) -> bool {
+    let verbs =
+        ["add", "enable", "disable", "use", "keep", "preserve", "clear", "drop", "strip", "include", "show"];
+    THINKING_SWITCHES.contains(&name) || name.split('_').any(|word| verbs.contains(&word))
 }
 
 /// Whether the template sets this variable for its own use. One that it sets only as a default
-/// is first asked about with `is defined` or `default`, and is a kwarg.
+/// is first asked about with `if`, `is defined` or `default`, and is a kwarg.
 fn is_local(subject: &Subject, name: &str) -> bool {
     let sources = subject.model().templates().values();
     let tokens: Vec<_> = sources.flat_map(|source| words(source)).collect();
@@ -96,77 +122,110 @@ fn is_local(subject: &Subject, name: &str) -> bool {
                 ["default" | "d", ..] | ["is", "defined" | "undefined", ..] | ["is", "not", "defined", ..]
             )
             || rest.starts_with(&["not", name])
+            || rest.starts_with(&["if", name])
     });
     // In `set name = name | default(…)` the question comes a few words after the `set`.
     set.is_some_and(|set| asked.is_none_or(|asked| asked > set + 6)) && name != ENABLE_THINKING
 }
 
+/// What a request comes to, as far as a kwarg can change it.
+#[derive(PartialEq)]
+enum Outcome {
+    /// The text, and its generation spans if Transformers places them rightly.
+    Text(String, Option<Vec<Range<usize>>>),
+    Refused,
+    Crashed,
+}
+
 /// A few conversations that between them reach most of a template, with their default outcomes.
 struct Samples<'s> {
     subject: &'s Subject,
-    defaults: Vec<(Request, Option<String>)>,
+    defaults: Vec<(Request, Outcome)>,
 }
 
 impl<'s> Samples<'s> {
     fn new(subject: &'s Subject, support: &Support) -> Self {
         let thought = || reasoned(reply());
         let picture = with(user(), json!({"content": [{"type": "image"}, {"type": "text", "text": "?"}]}));
-        let defaults = [
+        let mut samples = Self { subject, defaults: Vec::new() };
+        for request in [
             chat([user()]),
             chat([says("system"), user(), thought(), user()]),
             chat([user(), reasoned(calls(&[0])), result(0), thought(), user(), thought()]),
             chat([picture]),
             chat([user(), inline_thought(), user(), inline_thought()]),
             with_kwarg(&chat([user(), thought(), user(), thought()]), ENABLE_THINKING, false),
-        ]
-        .map(|request| {
+        ] {
             let add_generation_prompt = request.messages.last().is_some_and(|last| last["role"] == "user");
             let request = Request { add_generation_prompt, ..support.probe(&request) };
-            let text = subject.text(&request);
-            (request, text)
-        });
-        Self { subject, defaults: defaults.into() }
+            let outcome = samples.outcome(&request);
+            samples.defaults.push((request, outcome));
+        }
+        samples
+    }
+
+    fn outcome(&self, request: &Request) -> Outcome {
+        match self.subject.render(request) {
+            Ok(rendered) => {
+                let spans = rendered.generation_spans().ok().map(Vec::from);
+                Outcome::Text(rendered.text, spans)
+            }
+            Err(Error::Template(error)) if error.kind == TemplateErrorKind::Runtime => Outcome::Crashed,
+            Err(_) => Outcome::Refused,
+        }
     }
 
     fn try_kwarg(&self, name: &str) -> Kwarg {
         let mut kwarg =
             Kwarg { name: name.into(), has_effect: false, changes_prompt: false, settings: Vec::new() };
         for value in [true, false] {
-            self.try_value(&mut kwarg, value.into());
+            self.try_value(&mut kwarg, value.into(), is_named_like_a_flag(name));
         }
-        // A kwarg such as `reasoning_effort` is compared with words that the template spells out.
-        if name != ENABLE_THINKING
-            && kwarg.settings.is_empty()
-            && (mentions_thinking(name) || !kwarg.has_effect)
-        {
-            let is_word = |text: &&String| {
-                text.len() <= 12 && text.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
-            };
-            let mut candidates = indexmap::IndexSet::from(["low", "high"]);
-            candidates.extend(self.subject.literals.iter().filter(is_word).map(String::as_str));
-            for word in candidates.into_iter().filter(|word| !word.is_empty()).take(100) {
-                if kwarg.settings.is_empty() {
-                    self.try_value(&mut kwarg, word.into());
-                }
+        let takes_words = mentions_thinking(name) || !kwarg.has_effect;
+        if name == ENABLE_THINKING || !takes_words {
+            return kwarg;
+        }
+        // If any word makes the template crash, the kwarg is of another type and the crash is ours.
+        let takes_any_word = self.defaults.iter().all(|(request, default)| {
+            *default == Outcome::Crashed
+                || self.outcome(&with_kwarg(request, name, "other")) != Outcome::Crashed
+        });
+        let is_flag = !kwarg.settings.is_empty() && is_named_like_a_flag(name);
+        for level in LEVELS.into_iter().filter(|level| !is_flag && self.subject.names(level)) {
+            if kwarg.settings.len() < MOST_SETTINGS {
+                self.try_value(&mut kwarg, level.into(), takes_any_word);
+            }
+        }
+        // Other kwargs are compared with words of the template's own.
+        let is_word = |text: &&str| {
+            (1..=12).contains(&text.len()) && text.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
+        };
+        let mut candidates = indexmap::IndexSet::from(["high"]);
+        candidates.extend(self.subject.literals.iter().map(String::as_str).filter(is_word));
+        for word in candidates.into_iter().take(100) {
+            if kwarg.settings.is_empty() {
+                self.try_value(&mut kwarg, word.into(), takes_any_word);
             }
         }
         kwarg
     }
 
-    fn try_value(&self, kwarg: &mut Kwarg, value: Value) {
+    /// A crash counts as acting on the value only if the value `is_of_its_type`.
+    fn try_value(&self, kwarg: &mut Kwarg, value: Value, is_of_its_type: bool) {
         let printed = if value == true { "True" } else { "False" };
         let mut acts = false;
         for (index, (request, default)) in self.defaults.iter().enumerate() {
-            let text = self.subject.text(&with_kwarg(request, &kwarg.name, value.clone()));
-            if text == *default {
+            let outcome = self.outcome(&with_kwarg(request, &kwarg.name, value.clone()));
+            if outcome == *default {
                 continue;
             }
             kwarg.has_effect = true;
-            match text {
-                Some(text) if !text.contains(printed) => acts = true,
+            match outcome {
+                Outcome::Text(text, _) if !text.contains(printed) => kwarg.changes_prompt |= index == 0,
+                Outcome::Crashed if is_of_its_type => {}
                 _ => return,
             }
-            kwarg.changes_prompt |= index == 0;
+            acts = true;
         }
         kwarg.settings.extend(acts.then_some(value));
     }

@@ -27,5 +27,6 @@ pub(crate) use auditor::{AuditError, Auditor, Levels};
 pub(crate) use finding::{Audit, Finding, Rows, Severity};
 pub(crate) use probes::probe_requests;
 pub(crate) use rules::RULES;
+pub(crate) use shrink::shrink as shrink_probe;
 pub(crate) use subject::Subject;
 pub(crate) use support::{Handling, Support};

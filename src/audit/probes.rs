@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::conversation::{
-    call_with, calls, chat, inline_thought, into_parts, reasoned, reply, result, role, says, tools, user,
-    with, with_kwarg,
+    call_with, calls, calls_mut, chat, inline_thought, into_parts, reasoned, reply, result, role,
+    round_without_ids, says, tool_list, tools, user, with, with_kwarg, without,
 };
 use super::fields::reword;
 use super::kwargs::ENABLE_THINKING;
@@ -37,18 +37,21 @@ fn conversations(subject: &Subject, support: &Support) -> Vec<Request> {
     let probe =
         |requests: Vec<Request>| requests.iter().map(|request| support.probe(request)).collect::<Vec<_>>();
     let mut everyday = probe(core().into_iter().flat_map(in_each_context).collect());
+    everyday.extend(Vec::from_iter(everyday.iter().filter_map(with_other_arguments)));
     everyday.extend(other_forms(subject, support).iter().map(reword));
-    let mut probes =
-        [everyday.clone(), probe([orders(subject), tool_shapes(), tool_schemas()].concat())].concat();
+    let shapes = probe([orders(subject), tool_shapes(), tool_schemas()].concat());
+    let mut probes = [everyday.clone(), shapes.clone()].concat();
+    probes.extend(shapes.iter().filter_map(with_other_arguments));
     if subject.variables.contains(ENABLE_THINKING) {
         for on in [true, false] {
             probes.extend(everyday.iter().map(|request| with_kwarg(request, ENABLE_THINKING, on)));
         }
     }
+    let mut basics = probe(core());
+    basics.extend(basics.iter().rev().find_map(with_other_arguments));
     for kwarg in support.kwargs.read.iter().filter(|kwarg| kwarg.name != ENABLE_THINKING) {
         for value in &kwarg.settings {
-            probes
-                .extend(probe(core()).iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
+            probes.extend(basics.iter().map(|request| with_kwarg(request, &kwarg.name, value.clone())));
         }
     }
     probes.extend(wordings().into_iter().map(|request| support.adapt(request)));
@@ -57,6 +60,19 @@ fn conversations(subject: &Subject, support: &Support) -> Vec<Request> {
 
 fn text_and(calls: Value) -> Value {
     with(calls, json!({"content": "?"}))
+}
+
+/// The same calls with their arguments as JSON strings, or as objects if they were strings.
+fn with_other_arguments(request: &Request) -> Option<Request> {
+    let mut flipped = request.clone();
+    let calls = flipped.messages.iter_mut().flat_map(calls_mut);
+    for arguments in calls.filter_map(|call| call.get_mut("arguments")) {
+        *arguments = match arguments.as_str() {
+            Some(text) => serde_json::from_str(text).ok()?,
+            None => arguments.to_string().into(),
+        };
+    }
+    (flipped != *request).then_some(flipped)
 }
 
 /// Plain chat, reasoning and tool loops.
@@ -87,13 +103,16 @@ fn in_each_context(request: Request) -> Vec<Request> {
 fn orders(subject: &Subject) -> Vec<Request> {
     let system = || says("system");
     let empty = |message| with(message, json!({"content": ""}));
+    let named = |message, name: &str| with(message, json!({"name": name}));
     let exchanges = |count, reply: Value| (0..count).flat_map(move |_| [user(), reply.clone()]);
     let mut all = vec![
         chat([user(), reply(), system(), user(), reply()]),
         chat([system(), system(), user(), reply()]),
         chat([system(), user(), reply(), system(), user()]),
-        chat([user(), user(), reply()]),
+        chat([user(), reply(), user(), system(), reply()]),
+        chat([user(), user(), reply(), user()]),
         chat([user(), reply(), reply(), user()]),
+        chat([named(user(), "Ann"), named(reasoned(reply()), "Pilot"), named(user(), "Ben"), reply()]),
         chat([system(), reply(), user(), reply()]),
         chat([reply(), user(), reply()]),
         chat([empty(system()), user(), reply()]),
@@ -101,7 +120,7 @@ fn orders(subject: &Subject) -> Vec<Request> {
         chat([user(), empty(reply()), user()]),
         chat([user(), reasoned(reply()), user(), reply(), user(), reasoned(reply())]),
         chat([user(), with(reply(), json!({"reasoning_content": ""})), user()]),
-        chat(exchanges(4, reasoned(reply()))),
+        chat(exchanges(6, reasoned(reply()))),
         chat(exchanges(13, reply())),
     ];
     // The rest are asked only of a template that shows that it knows of them.
@@ -114,42 +133,40 @@ fn orders(subject: &Subject) -> Vec<Request> {
     if subject.variables.contains("documents") {
         let document =
             |number| json!({"doc_id": number, "title": "Tides", "text": format!("Document {number}.")});
-        all.push(Request { documents: Some(vec![document(1), document(2)]), ..chat([user(), reply()]) });
+        let documents = Some((1..=4).map(document).collect());
+        all.push(Request { documents, ..chat([user(), reasoned(reply()), user()]) });
     }
     all
 }
 
 /// Calls and results in the shapes that clients send.
 fn tool_shapes() -> Vec<Request> {
-    let without = |mut message: Value, field: &str| {
-        message.as_object_mut().map(|fields| fields.shift_remove(field));
-        message
-    };
     let round = |call| chat([user(), call, result(0), reply()]);
     let typed = json!({
-        "port": "?", "days": 3, "offset": 0, "metric": true, "alerts": false, "note": null,
+        "port": "?", "days": 3, "offset": 0, "metres": 2.5, "metric": true, "alerts": false, "note": null,
         "window": {"from": "dawn", "exact": true}, "kinds": ["high", "low"],
     });
     let mut second_typed = calls(&[0, 1]);
     second_typed["tool_calls"][1]["function"]["arguments"] = typed.clone();
-    let mut anonymous = calls(&[0]);
-    anonymous["tool_calls"][0] = without(anonymous["tool_calls"][0].take(), "id");
     vec![
         round(call_with(typed)),
         chat([user(), reply(), user(), reasoned(text_and(second_typed))]),
-        chat([user(), anonymous, without(result(0), "tool_call_id"), reply()]),
+        chat(round_without_ids().into_iter().chain([reply()])),
         round(call_with(json!({}))),
         round(without(calls(&[0]), "content")),
         round(with(calls(&[0]), json!({"content": null}))),
         round(reasoned(text_and(calls(&[0])))),
         Request { tools: None, ..round(calls(&[0])) },
-        chat([user(), calls(&[0]), without(result(0), "name"), reply()]),
+        Request { tools: Some(tool_list(1)), ..round(reasoned(calls(&[0]))) },
+        Request { tools: Some(tool_list(6)), ..round(reasoned(calls(&[0]))) },
+        chat([user(), calls(&[0]), without(result(0), "name"), reply(), user()]),
         chat([user(), calls(&[0]), with(result(0), json!({"content": ""})), reply()]),
         chat([user(), calls(&[0]), result(0), calls(&[1]), result(1), reply()]),
         chat([user(), reasoned(calls(&[0])), result(0), reasoned(calls(&[1])), result(1)]),
         chat([user(), reply(), user(), calls(&[0]), result(0), reply()]),
-        chat([user(), calls(&[0]), result(0), user(), reply()]),
-        chat([user(), text_and(calls(&[0, 1, 2])), result(0), result(1), result(2)]),
+        chat([user(), calls(&[0, 1]), result(0), result(1), user(), reply(), user()]),
+        chat([user(), reasoned(text_and(calls(&[0, 1, 2, 3, 4])))].into_iter().chain((0..5).map(result))),
+        chat([user(), calls(&[0]), result(0), reply(), user(), calls(&[1]), result(1), reply(), user()]),
         chat([user(), with(reply(), json!({"tool_calls": []})), user()]),
     ]
 }
@@ -176,15 +193,13 @@ fn tool_schemas() -> Vec<Request> {
     lists.chain([Vec::new()]).map(|tools| Request { tools: Some(tools), ..chat([user()]) }).collect()
 }
 
-/// Arguments and content in the form that the other probes do not use, and several parts at once.
+/// Both forms of arguments in one reply, content as parts, and several parts at once.
 fn other_forms(subject: &Subject, support: &Support) -> Vec<Request> {
     let arguments = json!({"port": "?"});
     let arguments = if support.needs_string_arguments { arguments } else { arguments.to_string().into() };
-    let mut flipped = support.adapt(chat([user(), calls(&[0]), result(0), reply(), user()]));
-    flipped.messages[1]["tool_calls"] = call_with(arguments.clone())["tool_calls"].take();
     let mut second_flipped = support.adapt(chat([user(), text_and(calls(&[0, 1]))]));
     second_flipped.messages[1]["tool_calls"][1]["function"]["arguments"] = arguments;
-    let mut all = vec![flipped, second_flipped];
+    let mut all = vec![second_flipped];
 
     let split = |request: &Request, only: Option<&str>, copies| {
         let mut request = request.clone();
@@ -200,10 +215,10 @@ fn other_forms(subject: &Subject, support: &Support) -> Vec<Request> {
     }
     let every_role =
         chat([says("system"), user(), reply(), user(), text_and(calls(&[0])), result(0), reply()]);
-    for copies in [1, 3] {
+    for copies in [1, 5] {
         all.push(split(&chat([user(), reply(), user(), reply()]), None, copies));
         all.push(split(&chat([user(), reasoned(reply()), user()]), None, copies));
-        all.push(split(&chat([user(), calls(&[0]), result(0)]), Some("tool"), copies));
+        all.push(split(&chat([user(), calls(&[0]), result(0), reply(), user()]), Some("tool"), copies));
         all.extend(["system", "assistant"].map(|only| split(&every_role, Some(only), copies)));
     }
     for medium in ["image", "video", "audio"].into_iter().filter(|medium| subject.names(medium)) {
@@ -216,13 +231,13 @@ fn other_forms(subject: &Subject, support: &Support) -> Vec<Request> {
 
 /// Conversations whose exact words matter.
 fn wordings() -> Vec<Request> {
-    let exchange = |question: &str, answer: &str| {
-        [json!({"role": "user", "content": question}), json!({"role": "assistant", "content": answer})]
-    };
+    let question = |text: &str| json!({"role": "user", "content": text});
+    let answer = |text: &str| json!({"role": "assistant", "content": text});
+    let exchange = |asked: &str, answered: &str| [question(asked), answer(answered)];
     let long =
-        |noun: &str| format!("{noun} opens.\n\n{}\n{noun} ends.", "The tide turns twice a day. ".repeat(50));
+        |noun: &str| format!("{noun} opens.\n\n{}\n{noun} ends.", "The tide turns twice a day. ".repeat(160));
     let instructed = [json!({"role": "system", "content": long("Instruction")})];
-    let looked_up = [exchange("Tide?", "")[0].clone(), call_with(json!({"port": "Brest"}))];
+    let looked_up = [question("Tide?"), call_with(json!({"port": "Brest"}))];
     vec![
         chat(exchange("Is it high tide?", "the tide is high")),
         chat(exchange("How deep is it?", "12 metres")),
@@ -235,7 +250,14 @@ fn wordings() -> Vec<Request> {
                 .chain(exchange("So?", "So.")),
         ),
         chat(exchange(&long("Question"), &long("Answer"))),
-        chat(looked_up.into_iter().chain([with(result(0), json!({"content": long("Result")}))])),
+        chat(
+            (looked_up.into_iter())
+                .chain([with(result(0), json!({"content": long("Result")})), answer("High.")])
+                .chain(exchange("So?", "So.")),
+        ),
+        chat([question("Why?"), with(answer("The moon."), json!({"reasoning_content": long("Thought")}))]),
+        chat(exchange("Is <b>this</b> bold, and is a < b & b > c?", "Yes, <b>it</b> is.")),
+        chat([question("What does </think> mean here?")]),
         chat(exchange("Sum:\n\n1234567 +  89 = ?", "1234656")),
         chat(exchange("Cafe\u{301} 潮汐 ½ 🌊, I'M told?", "Oui, ça va.")),
     ]

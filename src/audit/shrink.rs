@@ -9,7 +9,7 @@ use super::conversation::{calls_mut, function, is_reply, parsed_arguments, role,
 use crate::chat::Request;
 use crate::render::REASONING_FIELDS;
 
-pub(super) fn shrink(mut request: Request, shows_fault: impl Fn(&Request) -> bool) -> Request {
+pub(crate) fn shrink(mut request: Request, shows_fault: impl Fn(&Request) -> bool) -> Request {
     // Enough for any example that is worth reading, and a bound for a row of thousands of turns.
     let mut tries = 0..400;
     loop {

@@ -121,7 +121,7 @@ impl<'b> Step<'b> {
     /// The replies that lie between other roles' words, so that their edges are beyond doubt.
     pub fn turns(&self) -> impl Iterator<Item = Turn> {
         let messages = &self.request.messages;
-        (1..messages.len()).filter(|index| is_reply(&messages[*index])).filter_map(|message| {
+        (0..messages.len()).filter(|index| is_reply(&messages[*index])).filter_map(|message| {
             let neighbour = |index: usize| self.extent(index).filter(|_| !is_reply(&messages[index]));
             let own = self.extent(message)?;
             let end = if message + 1 == messages.len() {
@@ -129,7 +129,8 @@ impl<'b> Step<'b> {
             } else {
                 neighbour(message + 1)?.start
             };
-            let turn = Turn { message, header: neighbour(message - 1)?.end..own.start, tail: own.end..end };
+            let start = if message == 0 { 0 } else { neighbour(message - 1)?.end };
+            let turn = Turn { message, header: start..own.start, tail: own.end..end };
             // Some templates move words out of their message's place.
             let is_markup = |bytes: &Range<usize>| {
                 let mut places = self.fields().iter().filter_map(|field| field.place.as_ref());

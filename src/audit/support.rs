@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::conversation::{
-    calls, calls_mut, chat, into_parts, reasoned, reply, result, says, tools, user, with_kwarg,
+    calls, calls_mut, chat, into_parts, reasoned, reply, result, round_without_ids, says, tools, user,
+    with_kwarg,
 };
 use super::fields::{Kind, locate, reword};
 use super::kwargs::Kwargs;
@@ -42,6 +43,8 @@ pub(crate) struct Support {
     pub kwargs: Kwargs,
     /// Whether tool arguments only work as a JSON string.
     pub needs_string_arguments: bool,
+    /// Whether calls and results only work with ids, which many data sets lack.
+    pub needs_call_ids: bool,
 }
 
 impl Support {
@@ -63,6 +66,8 @@ impl Support {
                 _ => support.needs_string_arguments = false,
             }
         }
+        support.needs_call_ids = support.tool_calls == Handling::Yes
+            && handling(&support, chat(round_without_ids()), |_, message| message > 0) != Handling::Yes;
         let two_calls = chat([user(), calls(&[0, 1]), result(0), result(1)]);
         support.parallel_calls = handling(&support, two_calls, |_, message| message > 0);
         support.system_role = handling(&support, chat([says("system"), user()]), |_, message| message == 0);

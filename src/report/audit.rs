@@ -206,10 +206,11 @@ fn supported(supports: &Support) -> Vec<(&'static str, String)> {
         })
     };
     let arguments = if supports.needs_string_arguments { ", with arguments as a JSON string" } else { "" };
+    let ids = if supports.needs_call_ids { ", only with ids" } else { "" };
     vec![
         ("system role", word(supports.system_role)),
         ("tools", word(supports.tools)),
-        ("tool calls", word(supports.tool_calls) + arguments),
+        ("tool calls", word(supports.tool_calls) + arguments + ids),
         ("parallel calls", word(supports.parallel_calls)),
         ("reasoning", word(supports.reasoning)),
         ("content format", listed(supports.content_formats.iter().map(name_of), ", ")),

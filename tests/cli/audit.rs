@@ -20,6 +20,7 @@ const CALLS: &str = "for c in m.tool_calls";
 const ARGUMENTS: &str = "{{ a if a is string else a | tojson }}";
 const STOP: &str = "      <|im_end|>\n    {%- endgeneration -%}";
 const OTHERS: &str = r"~ words(m) ~ '<|im_end|>\n' }}";
+const ELSE: &str = "{%- else -%}\n";
 const LOOP: &str = "{%- for m in messages -%}";
 const PROMPT: &str = "{%- if add_generation_prompt -%}{{ opener }}{%- endif -%}";
 const SWITCHED: &str =
@@ -117,6 +118,14 @@ fn history_rewrite() {
             ("thinking-tags", &[(REASONS, "if m.reasoning_content or loop.last -%}")]),
             ("text", &[(WORDS, "{{ words(m) | upper if loop.last else words(m) }}")]),
             ("text", &[(LOOP, "{%- for m in messages[-20:] -%}")]),
+            (
+                "text",
+                &[(OTHERS, "~ (words(m)[:100] if loop.revindex > 2 and m.role == 'tool' else words(m)) }}")],
+            ),
+            (
+                "later-system",
+                &[(LOOP, "{{ messages | selectattr('role', 'eq', 'system') | list | length }}@")],
+            ),
             ("tool-loop", &[(CALLS, "@ if messages[-1].role != 'tool'")]),
             ("before-reply", &[(OTHERS, "~ ('Now: ' if loop.last else '') @")]),
             ("ending", &[(PROMPT, "{{ opener if add_generation_prompt else '<|endoftext|>' }}")]),
@@ -173,6 +182,12 @@ fn generation_prompt_ignored() {
             ("never", &[(PROMPT, "")]),
             ("never", &[(PROMPT, "{{ opener if add_generation_prompt and messages[-1].role == 'user' }}")]),
             ("never", &[(PROMPT, "{{ opener if add_generation_prompt and not enable_thinking }}")]),
+            ("never", &[(PROMPT, "{{ opener if add_generation_prompt and messages[-1].role != 'system' }}")]),
+            ("inverted", &[(PROMPT, "{{ opener if not add_generation_prompt }}")]),
+            (
+                "not-needed",
+                &[(PROMPT, "{{ opener if add_generation_prompt or messages[-1].role == 'tool' }}")],
+            ),
             ("not-needed", &[(PROMPT, "{{ opener if messages[-1].role != 'assistant' }}")]),
         ],
     );
@@ -191,10 +206,14 @@ fn toggle_ignored() {
             ("read", &[(OPENER, SWITCHED), ("{%- set opener", "{%- set enable_thinking = true -%}@")]),
             ("unread", &[(OPENER, SWITCHED), ("enable_thinking", "enable_thinkng")]),
             ("here", &[(OPENER, SWITCHED), ("is false", "@ and not tools")]),
+            ("other-name", &[(OPENER, SWITCHED), ("enable_thinking", "thinking")]),
             ("dead", &[(LOOP, "{%- set keep = keep_reasoning | default(true) -%}@")]),
         ],
     );
-    spares("toggle-ignored", &[&[(OPENER, SWITCHED), ("enable_thinking", "thinking")]]);
+    spares(
+        "toggle-ignored",
+        &[&[(OPENER, SWITCHED), ("enable_thinking", "enable_thinking | default(thinking)")]],
+    );
 }
 
 #[test]
@@ -238,8 +257,23 @@ fn mask_covers_prompt() {
                 ],
             ),
             ("end-of-prompt", &[(HEADER, "{{ opener | trim }}"), (OPEN, r"@{{ '\n' }}")]),
+            ("next-header", &[(CLOSE, "{{ '<|im_start|>tool' if m.tool_calls and not loop.last }}@")]),
+            (
+                "next-header",
+                &[(
+                    ELSE,
+                    "@{% generation %}{{ '<|more|>' if not loop.first and loop.previtem.role == 'tool' }}{% endgeneration %}",
+                )],
+            ),
+            ("header", &[(HEADER, "{{ opener if not loop.first }}"), (OPEN, "@{{ opener if loop.first }}")]),
+            (
+                "header",
+                &[(HEADER, "{{ opener if not keep_header }}"), (OPEN, "@{{ opener if keep_header }}")],
+            ),
         ],
     );
+    let closes_turn = "@{% generation %}{{ '<|im_end|>' if m.role == 'user' and not loop.first and loop.previtem.role == 'tool' }}{% endgeneration %}";
+    assert!(findings(&audit(&edited(&[(ELSE, closes_turn)]), false), "mask-covers-prompt").is_empty());
 }
 
 #[test]
@@ -276,6 +310,7 @@ fn stop_token_untrained() {
                 )],
             ),
             ("outside", &[(WORDS, "<answer>@</answer>"), (STOP, "{%- endgeneration -%}{{ eos_token }}")]),
+            ("outside", &[(STOP, "<|sep|>{%- endgeneration -%}{{ eos_token }}"), (OTHERS, "~ words(m) }}")]),
             ("none", &[(STOP, "{{ '<|im_end|>' if not m.tool_calls }}{%- endgeneration -%}")]),
         ],
     );
@@ -317,6 +352,15 @@ fn field_dropped() {
                 "tool-call",
                 &[(ARGUMENTS, "{{ a if a is string else dict(a.items() | selectattr(1)) | tojson }}")],
             ),
+            ("parallel-call", &[(CALLS, "@ | unique(attribute='function.name')")]),
+            (
+                "argument-value",
+                &[(ARGUMENTS, "{% for k in a %}<{{ k }}>{{ a[k] | tojson if a[k] }}{% endfor %}")],
+            ),
+            ("text-beside-no-calls", &[(WORDS, "{{ words(m) if m.tool_calls != [] }}")]),
+            ("tools", &[("tools | tojson", "tools[:4] | tojson")]),
+            ("question", &[(OTHERS, "~ words(m).split('</think>')[-1] }}")]),
+            ("reasoning", &[("{{ m.reasoning_content }}", "{{ m.reasoning_content[:200] }}")]),
             ("text-beside-call", &[(WORDS, "{{ words(m) if not m.tool_calls }}")]),
             ("reply", &[(WORDS, "{{ words(m) if not m.reasoning_content }}")]),
             ("reply", &[(WORDS, r"{{ words(m).split('\n')[0] }}")]),
@@ -355,6 +399,9 @@ fn arguments_double_encoded() {
         &[
             ("string", &[(ARGUMENTS, "{{ a | tojson }}")]),
             ("string", &[(ARGUMENTS, "{{ c.function | tojson }}")]),
+            ("string", &[(ARGUMENTS, "{{ a if a is string and not m.reasoning_content else a | tojson }}")]),
+            ("string", &[(ARGUMENTS, "{{ a if a is string and m is sameas messages[-1] else a | tojson }}")]),
+            ("object", &[(ARGUMENTS, "{{ a if a is string else a | tojson | e }}")]),
             ("object", &[(ARGUMENTS, "{{ a if a is string else a | tojson | tojson }}")]),
         ],
     );
@@ -394,7 +441,11 @@ fn crash_on_valid_input() {
         "crash-on-valid-input",
         &[
             ("string-arguments", &[(ARGUMENTS, "{{ dict(a | items) | tojson }}")]),
-            ("tool-call", &[(ARGUMENTS, "{{ '' + a }}")]),
+            ("object-arguments", &[(ARGUMENTS, "{{ '' + a }}")]),
+            ("tool-call", &[(ARGUMENTS, "{{ c.function.args.port }}")]),
+            ("no-calls", &[(WORDS, "@{{ m.tool_calls[0].type[:0] if m.tool_calls is defined }}")]),
+            ("conversation", &[(LOOP, "{{ hints.terse if reasoning_effort == 'max' }}@")]),
+            ("conversation", &[(LOOP, "{{ hints.terse if keep_reasoning }}@")]),
             ("no-content", &[(WORDS, "{{ words(m) if m.content | length or m.content[0] else '' }}")]),
             ("content-parts", &[(OTHERS, "~ ('' + m.content if m.role == 'system' else words(m)) }}")]),
             ("tools", &[("tools | tojson", "@ ~ tools[0].function.parameters.required[0]")]),
@@ -406,6 +457,8 @@ fn crash_on_valid_input() {
         &[
             &[(ARGUMENTS, "{{ raise_exception('Parse them first.') if a is string else a | tojson }}")],
             &[(LOOP, "{{ bos_token + '' }}@")],
+            &[(LOOP, "{{ 'Effort: ' + reasoning_effort | default('low') }}@")],
+            &[(LOOP, "{{ 'Think.' if thinking_budget | default(0) > 0 }}@")],
             &[("{% for part in m.content %}{{ part.text }}{% endfor %}", "{{ '' + (m.content or '') }}")],
         ],
     );
@@ -491,6 +544,21 @@ fn an_example_is_the_smallest_request_and_the_engine_takes_it_as_it_is() {
         Folder::new().write("t.jinja", source).run_with_input(&["engine"], request.to_string()).json();
     assert_eq!(replayed["text"], finding["output"]);
     assert!(!finding["output"].as_str().unwrap().contains(finding["quote"].as_str().unwrap()));
+}
+
+#[test]
+fn the_report_says_what_a_template_needs_and_reads() {
+    let supports = |edits| audit(&edited(edits), false)["supports"].take();
+    assert_eq!(supports(&[])["needs_call_ids"], false);
+    let strict = supports(&[
+        (ARGUMENTS, "{{ raise_exception('No id.') if not c.id else '' + a }}"),
+        (
+            LOOP,
+            "{% if extras or tools %}{% if tools %}{% set extras = tools %}{% endif %}{{ extras }}{% endif %}@",
+        ),
+    ]);
+    assert_eq!((&strict["needs_call_ids"], &strict["needs_string_arguments"]), (&json!(true), &json!(true)));
+    assert_eq!(strict["kwargs"][0]["name"], "extras");
 }
 
 #[test]

@@ -19,8 +19,8 @@ pub(super) const RULE: Rule = Rule {
 };
 
 fn check(arguments: &Written) -> Option<Fault> {
-    let at =
-        arguments.text.find("\\\"").filter(|_| !arguments.was_given("\"") && !arguments.was_given("\\"))?;
+    let escaped = |quote: &str| arguments.text.find(quote).filter(|_| !arguments.was_given(&quote[..1]));
+    let at = ["\\\"", "&#34;"].into_iter().find_map(escaped).filter(|_| !arguments.was_given("\""))?;
     let (cause, severity, form) = if arguments.given_as_string {
         ("string", Warning, "a JSON string")
     } else {

@@ -35,15 +35,20 @@ fn check(step: &Step) -> Option<Fault> {
 /// The least usual thing in the request, which in a shrunk one is what the template trips on.
 fn trigger(step: &Step) -> (&'static str, &'static str) {
     let any = |test: fn(&Value) -> bool| step.request.messages.iter().any(test);
+    let needs_strings = step.bench.support.needs_string_arguments;
     let mut calls = step.request.messages.iter().flat_map(tool_calls);
     if any(|message| message["content"].is_null()) {
         ("no-content", "a message with no content")
-    } else if calls.clone().any(|call| function(call)["arguments"].is_string()) {
+    } else if needs_strings && calls.clone().any(|call| function(call)["arguments"].is_object()) {
+        ("object-arguments", "tool arguments given as an object")
+    } else if !needs_strings && calls.clone().any(|call| function(call)["arguments"].is_string()) {
         ("string-arguments", "tool arguments given as a JSON string")
     } else if any(|message| message["content"].is_array()) && !step.bench.support.needs_parts() {
         ("content-parts", "content given as parts")
     } else if calls.next().is_some() {
         ("tool-call", "a tool call")
+    } else if any(|message| message["tool_calls"].is_array()) {
+        ("no-calls", "an empty list of tool calls")
     } else if step.request.tools.is_some() {
         ("tools", "this list of tools")
     } else {

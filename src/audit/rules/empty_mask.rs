@@ -31,8 +31,7 @@ fn check(step: &Step) -> Vec<Fault> {
             "The template has no generation block, so the mask is all zeros",
         )];
     }
-    let kwargs = &step.bench.support.kwargs;
-    let thinks = kwargs.thinking(&step.request).unwrap_or(!kwargs.is_off_by_default);
+    let thinks = step.bench.support.kwargs.thinks(&step.request);
     let messages = &step.request.messages;
     let spoken =
         step.fields().iter().filter(|field| step.spans().is_some() && is_reply(&messages[field.message]));

@@ -3,10 +3,10 @@
 use serde_json::{Map, Value};
 
 use crate::audit::conversation::{function, role, tool_calls};
-use crate::audit::fields::{Field, Kind};
+use crate::audit::fields::{Field, Kind, reword};
 use crate::audit::finding::Severity::{Error, Info, Warning};
 use crate::audit::markup::{quoted, words};
-use crate::audit::rule::{Fault, Reads, Rule, no_obstacle};
+use crate::audit::rule::{Fault, Place, Reads, Rule, no_obstacle};
 use crate::audit::step::Step;
 use crate::audit::support::Handling;
 use crate::render::{Cause, Loss, Part};
@@ -31,6 +31,9 @@ fn check(step: &Step) -> Vec<Fault> {
     let mut faults: Vec<_> = losses.iter().filter_map(|loss| describe(step, loss)).collect();
     if !losses.iter().any(|loss| loss.cause == Cause::ToolsDropped) {
         faults.extend(dropped_from_schema(step));
+    }
+    if !losses.iter().any(|loss| loss.cause == Cause::ToolCallDropped) {
+        faults.extend(dropped_as_repeat(step).or_else(|| dropped_value(step)));
     }
     faults.extend(dropped_medium(step));
     faults
@@ -67,6 +70,9 @@ fn describe(step: &Step, loss: &Loss) -> Option<Fault> {
         (_, "assistant") if !tool_calls(message).is_empty() => {
             ("text-beside-call", Warning, "The text beside a tool call")
         }
+        (_, "assistant") if message["tool_calls"].is_array() => {
+            ("text-beside-no-calls", Warning, "The text beside an empty list of tool calls")
+        }
         _ if in_parts => ("part", Warning, "A text part"),
         (_, "system" | "developer") => ("system", Warning, "A system message"),
         (_, "assistant") => ("reply", for_everyone, "The assistant's text"),
@@ -85,9 +91,7 @@ fn describe(step: &Step, loss: &Loss) -> Option<Fault> {
 fn must_keep_reasoning(step: &Step, message: usize) -> bool {
     let kwargs = &step.bench.support.kwargs;
     let is_asked_for = match &kwargs.thinking_switch {
-        Some(switch) => {
-            kwargs.thinking(&step.request) == Some(true) && step.options().all(|name| name == switch)
-        }
+        Some(switch) => kwargs.thinks(&step.request) && step.options().all(|name| name == switch),
         None => step.options().next().is_none(),
     };
     is_asked_for && message + 1 == step.request.messages.len()
@@ -141,6 +145,35 @@ fn dropped_from_schema(step: &Step) -> Option<Fault> {
         )
         .quoting(phrase),
     )
+}
+
+/// Marks make all calls unlike, and so hide a template that keeps one call for each name.
+fn dropped_as_repeat(step: &Step) -> Option<Fault> {
+    let is_one_of_several = |field: &&Field| {
+        field.kind == Kind::Argument && tool_calls(&step.request.messages[field.message]).len() > 1
+    };
+    let lost = step.fields().iter().filter(is_one_of_several).find(|field| field.place.is_none())?;
+    // Only our own words are sure to come through escaping.
+    let is_missing = reword(&step.request) == step.request
+        && !step.text()?.to_lowercase().contains(&lost.words.to_lowercase());
+    let message = format!("One of several tool calls vanishes: {}", quoted(&lost.words));
+    is_missing.then(|| Fault::new("parallel-call", Warning, message).quoting(&lost.words))
+}
+
+/// Numbers and booleans cannot be marked as strings are, so they are looked for where the call is written.
+fn dropped_value(step: &Step) -> Option<Fault> {
+    step.arguments().iter().filter(|arguments| !arguments.text.is_empty()).find_map(|arguments| {
+        let written = arguments.text.to_lowercase();
+        let (name, value) = arguments.given.iter().find(|(_, value)| {
+            // Longer numbers have several spellings.
+            let spelt = value.to_string();
+            let is_short_number = value.is_number() && spelt.len() <= 6 && !spelt.contains('e');
+            (value.is_boolean() || is_short_number) && !written.contains(&spelt)
+        })?;
+        let message = format!("The value of the argument {} vanishes: {value}", quoted(name));
+        let fault = Fault::new("argument-value", Warning, message);
+        Some(fault.at(Place::Output(arguments.start)).quoting(&value.to_string()))
+    })
 }
 
 /// A part with no text is lost if the render is the same without it.

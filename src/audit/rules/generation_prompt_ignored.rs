@@ -1,6 +1,6 @@
 //! `generation-prompt-ignored`
 
-use crate::audit::conversation::{is_reply, prefix, reply, user};
+use crate::audit::conversation::{is_reply, prefix, reply, role, user};
 use crate::audit::finding::Severity::{Error, Info, Warning};
 use crate::audit::markup::quoted;
 use crate::audit::rule::{EVERY_POLICY, Fault, Place, Reads, Rule, no_obstacle};
@@ -8,7 +8,8 @@ use crate::audit::step::{Step, Turn};
 
 pub(super) const RULE: Rule = Rule {
     name: "generation-prompt-ignored",
-    finds: "`add_generation_prompt` changes nothing: the assistant's header is never written, or always.",
+    finds: "`add_generation_prompt` changes nothing: the assistant's header is never written, or always. Or it works the \
+            wrong way round.",
     matters: "Without the header, a served model may go on with the user's turn. With one too many, every \
               training row ends in an open turn.",
     example: "{% endfor %}<|im_start|>assistant\\n",
@@ -40,7 +41,17 @@ fn check(step: &Step) -> Option<Fault> {
         return Some(fault.quoting(header).beside(same_either_way()?).spoiling(EVERY_POLICY));
     }
 
-    let flipped = same_either_way()?;
+    let flipped = step.contrast("with the switch flipped", prefix(request, count, false))?;
+    if let Some(header) = flipped.output.strip_prefix(text).filter(|rest| framing.opens_reply(rest))
+        && !framing.opens_reply(&text[words_end..])
+    {
+        let message = format!("{} is written only with add_generation_prompt off", quoted(header));
+        let fault = Fault::new("inverted", severity, message).at(Place::Contrast(flipped.output.len() - 1));
+        return Some(fault.beside(flipped).spoiling(EVERY_POLICY));
+    }
+    if flipped.output != text {
+        return None;
+    }
     let answered = step.continued(reply());
     let Turn { header, tail, .. } = answered.turns().find(|turn| turn.message == count)?;
     if framing.opens_reply(&answered.text()?[header]) && !framing.opens_reply(&text[words_end..]) {
@@ -48,9 +59,11 @@ fn check(step: &Step) -> Option<Fault> {
         return Some(Fault::new("never", severity, message).beside(flipped).spoiling(EVERY_POLICY));
     }
     // Elsewhere a turn may well go on with no new header, as after a tool result.
-    let message =
-        "add_generation_prompt changes nothing: what opens the reply is written after every question";
-    let is_first_question = !request.messages.iter().any(is_reply);
+    let is_due = framing.opens_reply(&text[words_end..]) || !request.messages.iter().any(is_reply);
     let is_always_written = framing.opens_reply(&answered.text()?[tail]);
-    (is_first_question && !is_always_written).then(|| Fault::new("not-needed", Info, message).beside(flipped))
+    let message = format!(
+        "add_generation_prompt changes nothing: what opens the reply is always written after a {} message",
+        role(&request.messages[count - 1])
+    );
+    (is_due && !is_always_written).then(|| Fault::new("not-needed", Info, message).beside(flipped))
 }

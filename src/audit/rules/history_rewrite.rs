@@ -51,7 +51,9 @@ fn describe(step: &Step, text: &str, earlier: Contrast) -> Fault {
     let stripped = placed.find(|(field, _)| field.kind == Kind::Reasoning && !text.contains(&field.words));
     let change = change(was, becomes);
     let opens_with_thinking = |text: &str| mentions_thinking(&text[..text.floor_char_boundary(24)]);
-    let follower = role(&step.request.messages[earlier.request.messages.len()]);
+    let followers = &step.request.messages[earlier.request.messages.len()..];
+    let instruction = followers.iter().find(|message| matches!(role(message), "system" | "developer"));
+    let follower = role(instruction.unwrap_or(&followers[0]));
     let (cause, severity, message) = match (follower, stripped) {
         ("tool", Some(_)) => (
             "reasoning-in-tool-loop",

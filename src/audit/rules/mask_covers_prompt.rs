@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use crate::audit::conversation::{is_reply, role};
 use crate::audit::finding::Severity::{self, Error, Info, Warning};
-use crate::audit::markup::quoted;
+use crate::audit::markup::{quoted, words};
 use crate::audit::rule::{ASSISTANT_POLICY, Fault, Place, Reads, Rule, needs_generation_blocks};
-use crate::audit::step::Step;
+use crate::audit::step::{Step, Turn};
 
 pub(super) const RULE: Rule = Rule {
     name: "mask-covers-prompt",
@@ -26,6 +26,7 @@ fn check(step: &Step) -> Option<Fault> {
     let (cause, severity, what, bytes) = other_words(step)
         .or_else(|| preamble(step))
         .or_else(|| header(step, text))
+        .or_else(|| between_other_roles(step, text))
         .or_else(|| end_of_prompt(step, text))?;
     let message = format!("A generation block holds {what}, {}", quoted(&text[bytes.clone()]));
     let fault = Fault::new(cause, severity, message).at(Place::Output(bytes.start)).quoting(&text[bytes]);
@@ -58,16 +59,38 @@ fn header(step: &Step, text: &str) -> Option<Covered> {
         step.trained(&(opening..opening + 1))?;
         Some(("header", Error, "the assistant's header".into(), step.trained(&bytes)?))
     };
-    let next = |tail: Range<usize>| {
+    let next = |tail: Range<usize>, next_role: &str| {
         let (at, stop) = framing.find_terminator(&text[tail.clone()])?;
         let bytes = step.trained(&(tail.start + at + stop.len()..tail.end))?;
-        framing
-            .opens_question(&text[bytes.clone()])
+        let names_next_role = words(&text[bytes.clone()]).any(|word| word.eq_ignore_ascii_case(next_role));
+        (framing.opens_question(&text[bytes.clone()]) || names_next_role)
             .then(|| ("next-header", Error, "the next turn's header".into(), bytes))
     };
-    step.turns().find_map(|turn| own(turn.header).or_else(|| next(turn.tail))).or_else(|| {
+    let role_after = |message: usize| step.request.messages.get(message + 1).map_or("user", role);
+    let in_turn = |turn: Turn| own(turn.header).or_else(|| next(turn.tail, role_after(turn.message)));
+    step.turns().find_map(in_turn).or_else(|| {
         let last = step.request.messages.len() - 1;
         own(step.extent(last).filter(|_| step.reply().is_none())?.end..text.len())
+    })
+}
+
+/// The markup between two messages of which neither is a reply.
+fn between_other_roles(step: &Step, text: &str) -> Option<Covered> {
+    let messages = &step.request.messages;
+    (1..messages.len()).filter(|at| !messages[at - 1..=*at].iter().any(is_reply)).find_map(|at| {
+        let gap = step.extent(at - 1)?.end..step.extent(at)?.start;
+        // A template that moves a message may put whole replies in the gap.
+        let mut places = step.fields().iter().filter_map(|field| field.place.as_ref());
+        let bytes = step.trained(&gap).filter(|_| !places.any(|place| gap.contains(&place.start)))?;
+        let mut trained = text[bytes.clone()].trim();
+        // Where results stand inside the assistant's turn, the model is the one to close it.
+        if role(&messages[at - 1]) == "tool"
+            && let Some((0, stop)) = step.bench.framing.find_terminator(trained)
+        {
+            trained = &trained[stop.len()..];
+        }
+        let what = format!("what opens a {} message", role(&messages[at]));
+        (!trained.is_empty()).then_some(("next-header", Error, what, bytes))
     })
 }
 

@@ -3,7 +3,7 @@
 use crate::audit::bench::Bench;
 use crate::audit::conversation::with_kwarg;
 use crate::audit::finding::Severity::{Info, Warning};
-use crate::audit::kwargs::{ENABLE_THINKING, Kwarg};
+use crate::audit::kwargs::{ENABLE_THINKING, Kwarg, is_named_like_a_flag};
 use crate::audit::markup::mentions_thinking;
 use crate::audit::rule::{Fault, Reads, Rule, no_obstacle};
 use crate::audit::step::Step;
@@ -28,7 +28,19 @@ fn check(step: &Step) -> Vec<Fault> {
     if step.reply().is_some() || step.options().any(|name| name != switch) {
         return Vec::new();
     }
-    thinking_ignored(step, switch).into_iter().chain(dead_switch(step)).collect()
+    [thinking_ignored(step, switch), other_name(step, switch), dead_switch(step)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// Servers and per-turn labels set the usual name, whatever the template calls its switch.
+fn other_name(step: &Step, switch: &str) -> Option<Fault> {
+    if switch == ENABLE_THINKING || step.options().next().is_some() {
+        return None;
+    }
+    let message = format!("The template's switch is called {switch}, so {ENABLE_THINKING} changes nothing");
+    same_either_way(step, ENABLE_THINKING, Fault::new("other-name", Info, message))
 }
 
 fn thinking_ignored(step: &Step, switch: &str) -> Option<Fault> {
@@ -55,9 +67,7 @@ fn is_another_switch(kwarg: &Kwarg) -> bool {
 }
 
 fn dead_switch(step: &Step) -> Option<Fault> {
-    let verbs =
-        ["add", "enable", "disable", "use", "keep", "preserve", "clear", "drop", "strip", "include", "show"];
-    let is_switch = |name: &str| mentions_thinking(name) || name.split('_').any(|word| verbs.contains(&word));
+    let is_switch = |name: &str| mentions_thinking(name) || is_named_like_a_flag(name);
     let is_dead =
         |kwarg: &&Kwarg| !kwarg.has_effect && kwarg.name != ENABLE_THINKING && is_switch(&kwarg.name);
     let name = &step.bench.support.kwargs.read.iter().find(is_dead)?.name;
