@@ -25,6 +25,8 @@ pub(super) struct Cause {
     lines: [Option<usize>; 2],
     /// Tells causes apart where the lines cannot, as in a template that is all on one.
     details: [String; 2],
+    /// One line may write empty thinking tags for one request, and keep or lose reasoning for another.
+    moves_reasoning: bool,
 }
 
 /// A cause, as one request shows it.
@@ -49,7 +51,8 @@ impl Contrast {
     }
 
     fn of(kind: DifferenceKind, lines: [Option<usize>; 2], details: [&str; 2], message: String) -> Self {
-        Self::Differs(vec![Seen { cause: Cause { kind, lines, details: details.map(Into::into) }, message }])
+        let cause = Cause { kind, lines, details: details.map(Into::into), moves_reasoning: false };
+        Self::Differs(vec![Seen { cause, message }])
     }
 }
 
@@ -105,8 +108,9 @@ impl Comparer {
         Ok(match &results {
             [Ok(a), Ok(b)] if a.text != b.text => self.in_text(request, [&a.text, &b.text]),
             [Ok(a), Ok(b)] => match self.in_ids(&a.text)? {
-                Contrast::Same => self.in_mask(request, [a, b]),
-                differs => differs,
+                // Transformers gives no mask for a turn that is left open.
+                Contrast::Same if request.continue_final_message.is_off() => self.in_mask(request, [a, b]),
+                contrast => contrast,
             },
             [a, b] => in_failure([a.as_ref().err(), b.as_ref().err()]),
         })
@@ -130,7 +134,11 @@ impl Comparer {
                 (_, "") => format!("B leaves out {}", quoted(was)),
                 _ => format!("B writes {} where A writes {}", quoted(now), quoted(was)),
             };
-            Seen { cause: Cause { kind: DifferenceKind::Text, lines, details }, message }
+            let thoughts =
+                request.messages.iter().filter_map(|message| message["reasoning_content"].as_str());
+            let moves_reasoning = (thoughts.map(str::trim).filter(|thought| thought.contains(' ')))
+                .any(|thought| was.contains(thought) != now.contains(thought));
+            Seen { cause: Cause { kind: DifferenceKind::Text, lines, details, moves_reasoning }, message }
         };
         Contrast::Differs(hunks(texts[0], texts[1]).into_iter().take(HUNKS_A_REQUEST).map(seen).collect())
     }

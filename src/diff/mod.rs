@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::audit::{AuditError, probe_requests};
+use crate::audit::{AuditError, probe_requests, shrink_probe};
 use crate::chat::Request;
 use crate::engine::DifferenceKind;
 use crate::generate::{Explorer, shrink};
@@ -103,7 +103,7 @@ pub(crate) enum DiffError {
 
 pub(crate) fn diff(a: Model, b: Model, generated: &Generated) -> Result<Diff, DiffError> {
     let comparer = Comparer::new(a, b)?;
-    let requests = requests(&comparer, generated);
+    let (requests, probes) = requests(&comparer, generated);
     let contrasts =
         requests.par_iter().map(|request| comparer.compare(request)).collect::<Result<Vec<_>, _>>()?;
 
@@ -120,14 +120,16 @@ pub(crate) fn diff(a: Model, b: Model, generated: &Generated) -> Result<Diff, Di
     }
     let explained: Vec<_> = (Vec::from_iter(groups).into_par_iter())
         .filter_map(|(cause, members)| {
-            Some((explain(&comparer, &cause, &requests[*members.first()?])?, members))
+            let first = *members.first()?;
+            Some((explain(&comparer, &cause, &requests[first], first < probes)?, members))
         })
         .collect();
     Ok(Diff { summary, without_tokens: comparer.without_tokens(), differences: merged(explained) })
 }
 
 /// The plainest first, since each cause's example starts from the first request that shows it.
-fn requests(comparer: &Comparer, generated: &Generated) -> Vec<Request> {
+/// The count says how many of them are the audit's probes.
+fn requests(comparer: &Comparer, generated: &Generated) -> (Vec<Request>, usize) {
     let subjects = comparer.subjects();
     let probes = subjects.into_iter().flat_map(probe_requests);
     let standard = suite::standard_trials().into_iter().map(|(_, query)| query.request);
@@ -138,34 +140,38 @@ fn requests(comparer: &Comparer, generated: &Generated) -> Vec<Request> {
             },
         );
     let mut seen = HashSet::new();
-    probes
-        .chain(standard.filter(|request| request.chat_template.is_none()))
-        .chain(explored)
-        .map(|request| comparer.pinned(request))
-        .filter(|request| seen.insert(serde_json::to_vec(request).ok()))
-        .collect()
+    let mut if_new = |request: Request| {
+        Some(comparer.pinned(request)).filter(|request| seen.insert(serde_json::to_vec(request).ok()))
+    };
+    let mut requests: Vec<_> = probes.filter_map(&mut if_new).collect();
+    let probes = requests.len();
+    let others = standard.filter(|request| request.chat_template.is_none()).chain(explored);
+    requests.extend(others.filter_map(if_new));
+    (requests, probes)
 }
 
-fn explain(comparer: &Comparer, cause: &Cause, request: &Request) -> Option<Difference> {
+fn explain(comparer: &Comparer, cause: &Cause, request: &Request, is_probe: bool) -> Option<Difference> {
     let seen_in = |request: &Request| {
         comparer.compare(request).ok()?.into_causes().into_iter().find(|seen| seen.cause == *cause)
     };
     // A conversation that has lost its question, or its special tokens, is a poor example.
     let asks = |request: &Request| request.messages.iter().any(|message| message["role"] == "user");
-    let example = shrink(request.clone(), |candidate| {
+    let shows_it = |candidate: &Request| {
         (asks(candidate) || !asks(request)) && comparer.keeps_pins(candidate) && seen_in(candidate).is_some()
-    });
+    };
+    // What an ordinary conversation shows is best read in one.
+    let example =
+        if is_probe { shrink_probe(request.clone(), shows_it) } else { shrink(request.clone(), shows_it) };
     let seen = seen_in(&example)?;
     let [a, b] = comparer.outcomes(&example, &seen);
     Some(Difference { kind: cause.kind, message: seen.message, requests: 0, example, a, b })
 }
 
-/// Causes with the same smallest example are one change, seen from several lines.
+/// Causes whose smallest examples differ alike are one change, seen from several lines.
 fn merged(explained: Vec<(Difference, BTreeSet<usize>)>) -> Vec<Difference> {
     let mut merged: Vec<(Difference, BTreeSet<usize>)> = Vec::new();
     for (difference, members) in explained {
-        let is_alike =
-            |other: &Difference| other.example == difference.example || other.message == difference.message;
+        let is_alike = |other: &Difference| other.message == difference.message;
         match merged.iter_mut().find(|(other, _)| is_alike(other)) {
             Some((_, all)) => all.extend(members),
             None => merged.push((difference, members)),

@@ -23,6 +23,7 @@ fn a_copy_shows_nothing_even_if_its_lines_have_moved() {
     let source = format!("{{{{ bos_token + strftime_now('%S.%f') }}}}{SOUND}");
     let found = diff(&source, &format!("{{# A copy. #}}\n{source}"), &["--format=json"]).exits(0).json();
     assert_eq!(found["differences"], json!([]));
+    assert_eq!(found["summary"]["unsupported"], 0);
     assert!(found["summary"]["same"].as_u64().unwrap() > 200, "{found}");
 }
 
@@ -41,6 +42,16 @@ fn each_cause_is_reported_once_even_behind_one_that_every_request_shows() {
     assert_eq!(messages(&found), [r#"B adds "<s>""#, r#"B writes "</invoke>" where A writes "</call>""#]);
     assert_eq!(found["differences"][1]["b"]["line"], 14);
     assert_eq!(found["differences"][0]["example"]["messages"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn kept_reasoning_is_told_from_empty_tags_on_the_same_line() {
+    let showing = |when: &str| edited(&[("if m.reasoning_content -%}", &format!("if {when} -%}}"))]);
+    let found = diff(&showing("loop.last"), &showing("true"), &["--format=json"]).exits(1).json();
+    assert_eq!(
+        messages(&found)[..2],
+        [r#"B adds "<think></think>""#, r#"B adds "<think>Thought 2.</think>""#]
+    );
 }
 
 #[test]
