@@ -1,6 +1,9 @@
 #![doc = include_str!("../docs/library.md")]
-// Without the binary, the parts that only its commands use are left idle.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// Without a feature, the parts that only it uses are left idle.
+#![cfg_attr(
+    not(all(feature = "cli", feature = "media", feature = "parquet")),
+    allow(dead_code, unused_imports)
+)]
 
 // Each module uses only the ones listed above it.
 mod files;

@@ -12,15 +12,20 @@ pub(super) fn rows(source: impl Read + 'static) -> io::Result<Rows> {
     let mut start = Text::new(files::decoded(source), 1);
     let first = start.skip_space()?;
     let mut opening = Vec::new();
-    start.reader.by_ref().take(16).read_until(b'\n', &mut opening)?;
-    let is_indented = opening.trim_ascii() == b"{" && opening.ends_with(b"\n");
+    if first == Some(b'{') {
+        start.reader.by_ref().take(MAX_ROW_BYTES as u64).read_until(b'\n', &mut opening)?;
+    }
+    // A row of JSON Lines that was cut short is open too, but the next row starts right under it.
+    let spans_lines = Nesting::default().find_end(&opening).is_none()
+        && (opening.trim_ascii() == b"{"
+            || start.reader.fill_buf()?.first().is_some_and(|next| b" \t\"".contains(next)));
     let mut text = Text::new(Cursor::new(opening).chain(start.reader), start.line);
     let mut next: Box<dyn FnMut() -> io::Result<Option<Unparsed>>> = match first {
         Some(b'[') => {
             let mut is_first = true;
             Box::new(move || text.next_item(std::mem::take(&mut is_first)))
         }
-        Some(b'{') if is_indented => Box::new(move || text.next_value()),
+        Some(b'{') if spans_lines => Box::new(move || text.next_value()),
         _ => Box::new(move || text.next_line()),
     };
     Ok(Box::new(std::iter::from_fn(move || next().transpose())))
@@ -170,6 +175,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn an_open_first_line_goes_on_only_if_the_next_is_no_row() {
+        let rows = read("{\"a\": [\n  {}]}\n{\"a\": 2}").unwrap();
+        assert_eq!(rows, [(1, json!({"a": [{}]})), (3, json!({"a": 2}))]);
+        assert_eq!(read("{\"a\": [\n{\"a\": 2}").unwrap()[1], (2, json!({"a": 2})));
+    }
 
     /// Each row's line, and its value or the message about it.
     fn read(text: impl Into<Vec<u8>>) -> io::Result<Vec<(u64, Value)>> {

@@ -24,7 +24,7 @@ impl<'s> Assembler<'s> {
             for_loop.test.iter().for_each(|condition| walk.expression(&condition.test, Place::Direct));
         });
         self.line = for_loop.line;
-        self.helper(3, &inside, |this| this.passes(for_loop))?;
+        self.hidden_macro(3, &inside, |this| this.passes(for_loop))?;
         // Calls the macro with the items, the depth and itself.
         self.emit(Instruction::DupTop);
         self.expression(&for_loop.items)?;
@@ -36,7 +36,7 @@ impl<'s> Assembler<'s> {
     }
 
     /// Leaves a macro on the stack that the template cannot name.
-    fn helper(
+    fn hidden_macro(
         &mut self,
         arguments: usize,
         inside: &Scope<'s>,
@@ -116,7 +116,7 @@ impl<'s> Assembler<'s> {
         let scope = |outer: &[_]| {
             Scope::new(target.names(), outer, |walk| walk.expression(&condition.test, Place::Direct))
         };
-        self.helper(1, &scope(&[]), |this| {
+        self.hidden_macro(1, &scope(&[]), |this| {
             this.scoped(scope(&this.scopes), |this| {
                 this.assign(target, Operation::Assign);
                 this.condition(condition)?;
