@@ -12,6 +12,7 @@ import importlib.util
 import json
 import random
 import re
+import resource
 import signal
 import subprocess
 import sys
@@ -32,7 +33,10 @@ MODEL = Path(__file__).resolve().parent.parent / "tests/fixtures/models/tiny"
 TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.S)
 # A real template takes Jinja2 some fifty times as long to compile as a generated one.
 MUTATION_WEIGHT = 0.5
+# Transformers has no limits of its own, and a generated width or count can be in the billions.
 REFERENCE_SECONDS = 5
+REFERENCE_BYTES = 3 << 30
+OUR_LIMITS = re.compile("the template (runs for too long|needs too much memory)")
 MOST_SHOWN = 30
 
 PARAMETERS = {
@@ -112,13 +116,17 @@ class Engines:
         ours = self.ours(request)
         if "unsupported" in ours:
             return "refused", ours, {}
+        if "error" in ours and OUR_LIMITS.match(ours["error"]["message"]):
+            return "past a limit", ours, {}
         signal.setitimer(signal.ITIMER_VIRTUAL, REFERENCE_SECONDS)
         try:
             theirs: Json = serve.respond(request)
         except TooSlow:
-            return "different" if "crash" in ours else "too slow for Transformers", ours, {}
+            theirs = serve.failure("engine", "too slow")
         finally:
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        if theirs.get("error", {}).get("kind") == "engine" and "crash" not in ours:
+            return "too much for Transformers", ours, theirs
         if "error" in ours and "error" in theirs:
             errors = ours["error"], theirs["error"]
             is_raised = any(error["kind"] == "template" for error in errors)
@@ -233,6 +241,7 @@ def main() -> int:
     vars(chat_template_utils)["datetime"] = serve.Clock
     signal.signal(signal.SIGVTALRM, give_up)
     engines = Engines(options.binary)
+    resource.setrlimit(resource.RLIMIT_DATA, (REFERENCE_BYTES, REFERENCE_BYTES))
     verdicts: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
     refusals: collections.Counter[str] = collections.Counter()
     differences = 0

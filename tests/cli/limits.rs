@@ -104,6 +104,17 @@ fn stock_minijinja_is_guarded_too() {
 }
 
 #[test]
+fn a_bad_import_is_an_error_and_not_a_panic() {
+    let templates =
+        ["true", "1", "b()"].map(|name| format!("{{% if 0 %}}{{% import 'a' as {name} %}}{{% endif %}}"));
+    for engine in [&["engine"][..], &["engine", "--minijinja"]] {
+        for answer in render_each(engine, &templates.each_ref().map(String::as_str), &greeting()) {
+            assert_eq!(answer["error"]["kind"], "render");
+        }
+    }
+}
+
+#[test]
 fn slices_of_slices_do_not_nest() {
     let template = grow("[1]", "ns.x[:] * 1", 30_000, "{{ ns.x }}");
     for engine in [&["engine"][..], &["engine", "--minijinja"]] {

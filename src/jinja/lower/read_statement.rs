@@ -105,6 +105,9 @@ impl<'s> Reader<'s> {
                 return refuse(tag.span().start_line, "`ignore missing` on a name that is not a literal");
             }
             Stmt::Include(tag) => self.load(&tag.name)?,
+            Stmt::Import(tag) if !matches!(tag.name, Expr::Var(_)) => {
+                return Err(TemplateError::at(tag.span().start_line, bad_syntax("cannot assign to this")));
+            }
             Stmt::Import(tag) => self.load(&tag.expr)?,
             Stmt::FromImport(tag) => self.load(&tag.expr)?,
             Stmt::Extends(tag) if self.blocks > 1 => {

@@ -5,7 +5,8 @@
 
 use std::borrow::Cow;
 
-use minijinja::machinery::{Instruction, Instructions};
+use minijinja::machinery::{Instruction, Instructions, Token, tokenize};
+use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{StringInput, ValueKind};
 use minijinja::{Environment, Value};
 
@@ -31,6 +32,23 @@ pub(super) fn install(environment: &mut Environment) {
         budget::spend(text.len()).map(|()| text)
     });
     environment.add_filter("·panic", || Err::<Value, _>(failure("MiniJinja panics here")));
+}
+
+/// MiniJinja parses any expression after `import … as`, and its compiler panics unless it can be assigned to.
+pub(super) fn check_imports(source: &str, syntax: SyntaxConfig) -> Result<()> {
+    let tokens: Vec<_> =
+        tokenize(source, false, syntax).map_while(Result::ok).map(|(token, _)| token).collect();
+    let is_in_target = |token: &Token| match token {
+        Token::Ident(name) => !matches!(*name, "true" | "false" | "none" | "True" | "False" | "None"),
+        other => matches!(other, Token::Dot | Token::Comma | Token::BracketOpen | Token::BracketClose),
+    };
+    for tag in tokens.split(|token| matches!(token, Token::BlockStart | Token::BlockEnd)) {
+        let mut target = tag.iter().skip_while(|token| !matches!(token, Token::Ident("as")));
+        if matches!(tag.first(), Some(Token::Ident("import"))) && !target.all(is_in_target) {
+            return Err(failure("MiniJinja panics on the target of this `import`"));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn protect(instructions: &mut Instructions) {

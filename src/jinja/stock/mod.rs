@@ -35,6 +35,7 @@ impl Stock {
     pub fn compile(prepared: String) -> Result<Self, TemplateError> {
         let program = survive(|| {
             Program::try_new(prepared, |source| {
+                guard::check_imports(source, syntax())?;
                 let mut generator = CodeGenerator::new("template", source);
                 generator.compile_stmt(&parse(source, "template", syntax())?);
                 let (mut instructions, mut blocks) = generator.finish();
