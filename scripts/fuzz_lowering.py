@@ -240,6 +240,7 @@ def main() -> int:
     transformers.logging.set_verbosity_error()
     vars(chat_template_utils)["datetime"] = serve.Clock
     signal.signal(signal.SIGVTALRM, give_up)
+    serve.load_tokenizer(str(MODEL))
     engines = Engines(options.binary)
     resource.setrlimit(resource.RLIMIT_DATA, (REFERENCE_BYTES, REFERENCE_BYTES))
     verdicts: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
