@@ -50,7 +50,7 @@ impl Renderer {
         let view = conversation.as_asked();
         let text = conversation.render(view)?.text;
         let mut losses = Vec::new();
-        for (cause, field) in probe::suspects(&conversation, view, &all)? {
+        for (cause, field) in probe::suspects(&conversation, view, &text, &all)? {
             if probe::is_lost(&conversation, view, &text, field)? {
                 losses.push(Loss { cause, part: field.part });
             }
@@ -87,7 +87,7 @@ impl<'c> LossCheck<'c> {
         if doubtful.len() <= MOST_SEARCHES {
             doubtful.retain(|field| !self.is_evident(field, shown));
         }
-        let mut suspects = probe::suspects(self.conversation, shown.view, &doubtful)?;
+        let mut suspects = probe::suspects(self.conversation, shown.view, shown.text, &doubtful)?;
         suspects.retain(|(cause, _)| !self.allow.contains(cause));
         // What a trained turn loses is named before what its prompt does.
         suspects.sort_by_key(|(cause, _)| *cause);
@@ -99,7 +99,7 @@ impl<'c> LossCheck<'c> {
                 // Old reasoning may go, provided that the template shows it while its turn is the last.
                 let last = View::finished(index + 1);
                 reads_reasoning = reads_reasoning
-                    || probe::suspects(self.conversation, last, std::slice::from_ref(field))?.is_empty();
+                    || probe::suspects(self.conversation, last, "", std::slice::from_ref(field))?.is_empty();
                 if reads_reasoning {
                     continue;
                 }

@@ -12,23 +12,29 @@ use super::marks::{self, Place};
 use super::wording::Wording;
 use super::{Cause, Error};
 
-/// The fields whose marks do not all come out of one render, each with the cause that it would be.
+/// The fields that one marked render leaves in doubt, each with the cause that it would be. `text`
+/// is the plain render.
 pub(super) fn suspects<'f, 'j>(
     conversation: &Conversation<'_>,
     view: View,
+    text: &str,
     fields: &'f [Field<'j>],
 ) -> Result<Vec<(Cause, &'f Field<'j>)>, Error> {
     if fields.is_empty() {
         return Ok(Vec::new());
     }
-    let (text, numbers) = render_marked(conversation, view, fields)?;
-    let seen = seen(&text.unwrap_or_default());
+    let (twin, numbers) = render_marked(conversation, view, fields)?;
+    let (unmarked, seen) = read(&twin.unwrap_or_default());
+    let reads_the_same = unmarked == text;
     let suspect = |(field, numbers): (&'f Field<'j>, Range<usize>)| {
-        let is_whole = seen.range(numbers.clone()).count() == numbers.len();
+        if seen.range(numbers.clone()).count() == numbers.len() {
+            return (!reads_the_same && is_skipped_repeat(field, text, &unmarked))
+                .then_some((field.cause, field));
+        }
         // Text that loses only what comes before a tag such as `</think>` has lost its reasoning.
         let is_reasoning =
             field.cause == Cause::TextDropped && numbers.rev().take(2).all(|number| seen.contains(&number));
-        (!is_whole).then_some((if is_reasoning { Cause::ReasoningDropped } else { field.cause }, field))
+        Some((if is_reasoning { Cause::ReasoningDropped } else { field.cause }, field))
     };
     Ok(fields.iter().zip(numbers).filter_map(suspect).collect())
 }
@@ -48,11 +54,23 @@ pub(super) fn is_lost(
     // Marks break up a string, so one that is printed as it is comes once less in the twin.
     let is_printed =
         |string: &&str| text.matches(string.trim()).count() > twin.matches(string.trim()).count();
-    Ok(seen(&twin).len() < numbers[0].len() && !field.strings.iter().all(is_printed))
+    let (unmarked, seen) = read(&twin);
+    if seen.len() == numbers[0].len() {
+        return Ok(is_skipped_repeat(field, text, &unmarked));
+    }
+    Ok(!field.strings.iter().all(is_printed))
 }
 
-fn seen(text: &str) -> BTreeSet<usize> {
-    marks::remove(text).1.iter().map(|mark| mark.number).collect()
+/// Marks make equal strings unlike, so they bring back a call that a template leaves out as a repeat.
+fn is_skipped_repeat(field: &Field<'_>, text: &str, unmarked_twin: &str) -> bool {
+    let count = |text: &str| text.matches(field.strings[0].trim()).count();
+    field.cause == Cause::ToolCallDropped && (1..count(unmarked_twin)).contains(&count(text))
+}
+
+/// A marked render without its marks, and their numbers.
+fn read(twin: &str) -> (String, BTreeSet<usize>) {
+    let (unmarked, marks) = marks::remove(twin);
+    (unmarked, marks.iter().map(|mark| mark.number).collect())
 }
 
 /// The text, unless the template refuses the marked data, and the numbers of each field's marks.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::audit::conversation::{function, role, tool_calls};
-use crate::audit::fields::{Field, Kind, reword};
+use crate::audit::fields::{Field, Kind};
 use crate::audit::finding::Severity::{Error, Info, Warning};
 use crate::audit::markup::{quoted, words};
 use crate::audit::rule::{Fault, Place, Reads, Rule, no_obstacle};
@@ -33,7 +33,7 @@ fn check(step: &Step) -> Vec<Fault> {
         faults.extend(dropped_from_schema(step));
     }
     if !losses.iter().any(|loss| loss.cause == Cause::ToolCallDropped) {
-        faults.extend(dropped_as_repeat(step).or_else(|| dropped_value(step)));
+        faults.extend(dropped_value(step));
     }
     faults.extend(dropped_medium(step));
     faults
@@ -145,19 +145,6 @@ fn dropped_from_schema(step: &Step) -> Option<Fault> {
         )
         .quoting(phrase),
     )
-}
-
-/// Marks make all calls unlike, and so hide a template that keeps one call for each name.
-fn dropped_as_repeat(step: &Step) -> Option<Fault> {
-    let is_one_of_several = |field: &&Field| {
-        field.kind == Kind::Argument && tool_calls(&step.request.messages[field.message]).len() > 1
-    };
-    let lost = step.fields().iter().filter(is_one_of_several).find(|field| field.place.is_none())?;
-    // Only our own words are sure to come through escaping.
-    let is_missing = reword(&step.request) == step.request
-        && !step.text()?.to_lowercase().contains(&lost.words.to_lowercase());
-    let message = format!("One of several tool calls vanishes: {}", quoted(&lost.words));
-    is_missing.then(|| Fault::new("parallel-call", Warning, message).quoting(&lost.words))
 }
 
 /// Numbers and booleans cannot be marked as strings are, so they are looked for where the call is written.

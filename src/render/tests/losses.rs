@@ -47,6 +47,16 @@ fn each_kind_of_loss_is_named_and_can_be_allowed() {
 }
 
 #[test]
+fn a_call_that_is_left_out_as_a_repeat_is_a_loss() {
+    let call = |port| json!({"function": {"name": "tide", "arguments": {"port": port}}});
+    let calls = || reply(json!({"role": "assistant", "content": "", "tool_calls": [call("A"), call("B")]}));
+    let printing =
+        |calls| format!("{{{{ m.content }}}}{{% for c in {calls} %}}{{{{ c | tojson }}}}{{% endfor %}}");
+    loses(&printing("m.tool_calls"), calls(), None);
+    loses(&printing("m.tool_calls | unique(attribute='function.name')"), calls(), Cause::ToolCallDropped);
+}
+
+#[test]
 fn a_part_of_a_field_is_a_loss() {
     loses("{{ m.content[:30] }}", reply(assistant(LONG)), Cause::TextDropped);
     loses(
