@@ -43,7 +43,6 @@ pub(crate) struct Tokenizer {
 /// The tokenizer that `tokenizer.json` describes by itself, loaded on first use.
 struct Written {
     folder: Folder,
-    has_same_vocabulary: bool,
     tokenizer: OnceLock<Result<Tokenizer, ModelError>>,
 }
 
@@ -63,30 +62,22 @@ pub(crate) struct Encoding {
 
 impl Tokenizer {
     pub(super) fn load(folder: &Folder, settings: &Settings) -> Result<Self, ModelError> {
-        let has_same_vocabulary = settings.keeps_pipeline();
-        let written = Written { folder: folder.clone(), has_same_vocabulary, tokenizer: OnceLock::new() };
+        let written = Written { folder: folder.clone(), tokenizer: OnceLock::new() };
         Ok(Self { written: Some(Box::new(written)), ..Self::read(folder, settings, None)? })
     }
 
-    fn read(
-        folder: &Folder,
-        settings: &Settings,
-        loaded: Option<Arc<Vocabulary>>,
-    ) -> Result<Self, ModelError> {
+    fn read(folder: &Folder, settings: &Settings, sibling: Option<&Vocabulary>) -> Result<Self, ModelError> {
         let text = folder.text(folder::TOKENIZER)?;
         let mut file =
             serde_json::from_str(&text).map_err(|cause| folder.broken(folder::TOKENIZER, cause))?;
         settings.apply(&mut file)?;
-        let load = || {
-            Vocabulary::new(&file).map(Arc::new).map_err(|cause| {
-                let path = folder.path(folder::TOKENIZER);
-                ModelError::unsupported(format!(
-                    "cannot run {}: {cause}; only text can be rendered",
-                    path.display()
-                ))
-            })
-        };
-        let vocabulary = loaded.map_or_else(load, Ok)?;
+        let vocabulary = Vocabulary::new(&file, sibling).map(Arc::new).map_err(|cause| {
+            let path = folder.path(folder::TOKENIZER);
+            ModelError::unsupported(format!(
+                "cannot run {}: {cause}; only text can be rendered",
+                path.display()
+            ))
+        })?;
         Ok(Self {
             added: AddedTokens::new(file.added_tokens.iter(), &vocabulary)?,
             vocabulary,
@@ -210,10 +201,7 @@ impl Tokenizer {
     /// The ids from `tokenizer.json` as written, which is how servers read it.
     pub fn encode_as_written(&self, text: &str) -> Result<Vec<u32>, ModelError> {
         let Some(written) = &self.written else { return self.encode(text) };
-        let load = || {
-            let loaded = written.has_same_vocabulary.then(|| self.vocabulary.clone());
-            Self::read(&written.folder, &Settings::default(), loaded)
-        };
+        let load = || Self::read(&written.folder, &Settings::default(), Some(&self.vocabulary));
         written.tokenizer.get_or_init(load).as_ref().map_err(Clone::clone)?.encode(text)
     }
 

@@ -99,10 +99,6 @@ impl Settings {
         })
     }
 
-    pub(super) fn keeps_pipeline(&self) -> bool {
-        self.class == Class::AsWritten
-    }
-
     pub fn special_tokens(&self) -> &Object {
         &self.special_tokens
     }

@@ -22,7 +22,7 @@ pub(super) struct Outline {
     pub model: ModelOptions,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 #[serde(default)]
 pub(super) struct ModelOptions {
     /// Each byte is spelt as one printable character.
@@ -57,7 +57,18 @@ impl Outline {
             }
             outline => outline?,
         };
-        Ok(Self::deserialize(outline)?)
+        let mut outline = Self::deserialize(outline)?;
+        if file.model.is_bpe() {
+            outline.model.continuing_subword_prefix.take_if(|prefix| prefix.is_empty());
+            outline.model.end_of_word_suffix.take_if(|suffix| suffix.is_empty());
+        }
+        Ok(outline)
+    }
+
+    /// Whether this would build `core` again, which came from the same vocabulary with these options.
+    pub fn describes(&self, core: &Tokenizer, options: &ModelOptions) -> bool {
+        self.model == *options
+            && self.splitter().is_ok_and(|it| it.get_pre_tokenizer() == core.get_pre_tokenizer())
     }
 
     pub fn build(&self, file: &TokenizerFile, spellings: &Spellings) -> Result<Tokenizer> {
@@ -67,7 +78,7 @@ impl Outline {
             return self.read_with(&whole["model"]);
         }
         // Real vocabularies are BPE. Building one from its parts, not from JSON, halves the time.
-        let splitter = self.read_with(&json!({"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}))?;
+        let splitter = self.splitter()?;
         Ok(Tokenizer::from_parts(
             AddedVocabulary::new(),
             Vec::new(),
@@ -80,6 +91,10 @@ impl Outline {
             None,
             None,
         ))
+    }
+
+    fn splitter(&self) -> Result<Tokenizer> {
+        self.read_with(&json!({"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}))
     }
 
     fn read_with(&self, model: &Value) -> Result<Tokenizer> {

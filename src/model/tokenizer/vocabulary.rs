@@ -1,6 +1,7 @@
 //! The part of a tokenizer that encodes ordinary text: large, slow to load, and shared.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tokenizers::EncodeOptions;
@@ -9,16 +10,17 @@ use super::file::TokenizerFile;
 use super::normalizer::{Aligned, Normalizer};
 use super::post_processor::PostProcessor;
 use super::spelling::Spellings;
-use super::splitting::Outline;
+use super::splitting::{ModelOptions, Outline};
 use crate::model::ModelError;
 
 pub(super) struct Vocabulary {
     pub normalizer: Normalizer,
     pub post_processor: PostProcessor,
-    pub spellings: Spellings,
+    pub spellings: Arc<Spellings>,
     /// Only the pre-tokenizer and the model. The steps before them are ours, since `tokenizers`
     /// reports no offsets and cannot be told that a piece is not the start of the text.
     pub core: tokenizers::Tokenizer,
+    options: ModelOptions,
     spaces: Spaces,
 }
 
@@ -36,14 +38,23 @@ enum Spaces {
 }
 
 impl Vocabulary {
-    pub fn new(file: &TokenizerFile) -> tokenizers::Result<Self> {
+    /// `sibling` was read from the same file under other settings, and lends its tables if they fit.
+    pub fn new(file: &TokenizerFile, sibling: Option<&Self>) -> tokenizers::Result<Self> {
         let outline = Outline::of(file)?;
-        let spellings = Spellings::new(file.model.spellings()?, &outline.model);
+        let (spellings, core) = match sibling.filter(|it| outline.describes(&it.core, &it.options)) {
+            Some(sibling) => (sibling.spellings.clone(), sibling.core.clone()),
+            None => {
+                let spellings = Spellings::new(file.model.spellings()?, &outline.model);
+                let core = outline.build(file, &spellings)?;
+                (Arc::new(spellings), core)
+            }
+        };
         Ok(Self {
             normalizer: Normalizer::new(&file.normalizer)?,
             post_processor: PostProcessor::new(&file.post_processor),
             spaces: Spaces::new(&outline.piece_normalizer)?,
-            core: outline.build(file, &spellings)?,
+            options: outline.model,
+            core,
             spellings,
         })
     }
