@@ -20,13 +20,13 @@ import sample_media
 import soundfile
 import torch
 import transformers
+from numpy.random import Generator as Random
 from numpy.typing import NDArray
 from PIL import Image
 
 from reference import media
 
 Json = dict[str, Any]
-Random = np.random.Generator
 
 ROOT = Path(__file__).parent.parent
 STAND_IN = "HuggingFaceTB/SmolLM2-135M-Instruct"
