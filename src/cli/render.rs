@@ -1,6 +1,7 @@
 //! `chatparity render`
 
 use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use jiff::civil::DateTime;
@@ -72,7 +73,9 @@ pub(super) fn kwarg(text: &str) -> Result<(String, Value)> {
 }
 
 pub(super) fn run(globals: &Globals, arguments: Arguments) -> Result<Verdict> {
-    let renderer = Renderer::new(globals.model(&arguments.model, arguments.template.as_deref())?);
+    // The process ends next, and taking a tokenizer apart is slow.
+    let renderer =
+        ManuallyDrop::new(Renderer::new(globals.model(&arguments.model, arguments.template.as_deref())?));
     let mut query = conversation::read(arguments.file.as_deref())?;
     arguments.apply_to(&mut query);
     let with_tokens = arguments.tokens || query.labels.is_some();
