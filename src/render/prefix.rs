@@ -97,9 +97,12 @@ impl Renderer {
         request: &Request,
         text: &str,
     ) -> Result<Option<PrefixError>, Error> {
+        let is_finished_turn = |count: &usize| vetting::is_assistant(&request.messages[count - 1]);
+        let mut views = (1..request.messages.len()).filter(is_finished_turn).map(View::finished).peekable();
+        if views.peek().is_none() {
+            return Ok(None);
+        }
         let conversation = Conversation::new(self, request)?;
-        let is_finished_turn = |count: &usize| vetting::is_assistant(&conversation.messages[count - 1]);
-        let mut views = (1..conversation.messages.len()).filter(is_finished_turn).map(View::finished);
         Ok(views
             .find_map(|view| text_break(&conversation, view, &conversation.render(view).ok()?.text, text)))
     }
