@@ -8,7 +8,7 @@ use crate::jinja::Value;
 /// The names that reasoning goes by, in the order in which Transformers looks for them.
 pub(crate) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
 
-pub(super) fn reasoning(message: &Json) -> Option<&Json> {
+pub(crate) fn reasoning(message: &Json) -> Option<&Json> {
     REASONING_FIELDS.iter().find_map(|name| message.get(name).filter(|value| !value.is_null()))
 }
 

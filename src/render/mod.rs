@@ -35,7 +35,7 @@ mod vetting;
 mod wording;
 
 pub use cause::Cause;
-pub(crate) use context::REASONING_FIELDS;
+pub(crate) use context::{REASONING_FIELDS, reasoning};
 pub(crate) use conversation::Part;
 pub use encoder::Encoded;
 pub(crate) use encoder::Treatment;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::chat::Request;
 use crate::engine::{FailureKind, Response, excerpt};
-use crate::render::REASONING_FIELDS;
+use crate::render::{REASONING_FIELDS, reasoning};
 
 /// How the servers word a refusal that comes from their API's schema, before any template runs.
 const SCHEMA_ERRORS: [&str; 10] = [
@@ -127,8 +127,7 @@ pub(super) fn refusal(message: &str) -> Response {
 
 /// Puts a message's reasoning in this field, and in no other.
 fn move_reasoning(message: &mut Value, field: &str) {
-    let reasoning = REASONING_FIELDS.iter().map(|name| &message[name]).find(|text| !text.is_null()).cloned();
-    if let (Some(reasoning), Value::Object(fields)) = (reasoning, message) {
+    if let (Some(reasoning), Value::Object(fields)) = (reasoning(message).cloned(), message) {
         fields.retain(|name, _| !REASONING_FIELDS.contains(&name.as_str()));
         fields.insert(field.into(), reasoning);
     }
