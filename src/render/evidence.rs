@@ -66,10 +66,6 @@ fn head(text: &[u8]) -> &[u8] {
 
 /// What follows `needle` in `text`.
 fn after<'t>(text: &'t [u8], needle: &[u8]) -> Option<&'t [u8]> {
-    // A reply often starts right there, and preparing a search costs more than this.
-    if let Some(rest) = text.strip_prefix(needle) {
-        return Some(rest);
-    }
     memmem::find_iter(text, head(needle)).take(MOST_TRIES).find_map(|at| text[at..].strip_prefix(needle))
 }
 
