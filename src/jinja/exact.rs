@@ -1,16 +1,16 @@
 //! A template lowered to run as Transformers runs it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use minijinja::machinery::Instruction;
-
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::builtins::Variables;
 use super::coverage::Site;
-use super::lower::{self, DISPATCH};
-use super::program::{Code, Program};
+use super::lower::{self, DISPATCH, Purpose};
+use super::program::{Code, Program, with_deep_stack};
 use super::python::{lookup, namespace};
+use super::replay::{Accesses, Passes};
 use super::runtime::{Operation, Transcript};
 use super::{Context, Output, TemplateError};
 
@@ -18,17 +18,22 @@ pub(super) struct Exact {
     program: Program,
     environment: Environment<'static>,
     pub sites: Vec<Arc<Site>>,
+    accesses: Arc<Accesses>,
+    purpose: Purpose,
+    /// The same source lowered for replay, on first use.
+    replaying: OnceLock<Option<Box<Self>>>,
 }
 
 impl Exact {
-    pub fn compile(prepared: String, is_traced: bool) -> Result<Self, TemplateError> {
-        let (mut operations, mut sites) = (Vec::new(), Vec::new());
+    pub fn compile(prepared: String, purpose: Purpose) -> Result<Self, TemplateError> {
+        let (mut operations, mut sites, mut accesses) = Default::default();
         let program = Program::try_new(prepared, |source| {
-            let lowered = lower::lower(source, is_traced)?;
-            (operations, sites) = (lowered.operations, lowered.sites);
+            let lowered = lower::lower(source, purpose)?;
+            (operations, sites, accesses) = (lowered.operations, lowered.sites, lowered.accesses.into());
             Ok(Code { instructions: lowered.instructions, blocks: Default::default() })
         })?;
-        Ok(Self { program, environment: environment(operations), sites })
+        let environment = environment(operations);
+        Ok(Self { program, environment, sites, accesses, purpose, replaying: OnceLock::new() })
     }
 
     pub fn render(&self, context: &Context) -> Result<Output, TemplateError> {
@@ -40,6 +45,16 @@ impl Exact {
             namespace::unlink();
             output.map_err(|error| self.explain(error))
         })
+    }
+
+    /// `None` if the template fails, as only [`render`](Self::render) tells why and where, or is traced.
+    pub fn replay(&self, context: &Context, passes: &mut Passes) -> Option<Output> {
+        let lower = || Self::compile(self.program.borrow_owner().clone(), Purpose::Replay).ok().map(Box::new);
+        let replaying = self
+            .replaying
+            .get_or_init(|| (self.purpose == Purpose::Plain).then(|| with_deep_stack(lower))?);
+        let replaying = replaying.as_ref()?;
+        passes.lend(&replaying.accesses, || replaying.render(context).ok())
     }
 
     /// The one error that the machine raises itself does not say what was being read.

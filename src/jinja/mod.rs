@@ -2,7 +2,7 @@
 //!
 //! A source passes through [`syntax`] to MiniJinja's parser, and through [`lower`] to instructions for
 //! its machine. Those call the [`runtime`], which rests on [`builtins`] and on [`python`]'s values.
-//! All of them pay the [`budget`].
+//! All of them pay the [`budget`]. With [`replay`], the prefixes of a conversation share their work.
 
 mod budget;
 mod builtins;
@@ -12,6 +12,7 @@ mod exact;
 mod lower;
 mod program;
 mod python;
+mod replay;
 mod runtime;
 #[cfg(feature = "harness")]
 mod stock;
@@ -24,5 +25,6 @@ mod value;
 pub(crate) use coverage::{Branch, Coverage};
 pub use error::{TemplateError, TemplateErrorKind};
 pub(crate) use python::characters::is_space as is_python_space;
+pub(crate) use replay::Passes;
 pub(crate) use template::{Context, Dialect, Output, Template};
 pub(crate) use value::Value;

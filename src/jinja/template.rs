@@ -7,11 +7,12 @@ use std::ops::Range;
 use jiff::civil::DateTime;
 
 use super::exact::Exact;
+use super::lower::Purpose;
 use super::program::with_deep_stack;
 #[cfg(feature = "harness")]
 use super::stock::Stock;
 use super::syntax::{self, Prepared};
-use super::{Coverage, TemplateError, Value, lower};
+use super::{Coverage, Passes, TemplateError, Value, lower};
 
 /// How a source is compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,8 +64,8 @@ impl Template {
         let (compiled, generation_lines) = with_deep_stack(|| match dialect {
             Dialect::Exact | Dialect::Traced => {
                 let Prepared { text, generation_lines } = syntax::prepare(source)?;
-                Exact::compile(text, dialect == Dialect::Traced)
-                    .map(|exact| (Compiled::Exact(exact), generation_lines))
+                let purpose = if dialect == Dialect::Traced { Purpose::Tracing } else { Purpose::Plain };
+                Exact::compile(text, purpose).map(|exact| (Compiled::Exact(exact), generation_lines))
             }
             #[cfg(feature = "harness")]
             Dialect::Stock => {
@@ -80,6 +81,14 @@ impl Template {
             Compiled::Exact(exact) => exact.render(context),
             #[cfg(feature = "harness")]
             Compiled::Stock(stock) => stock.render(context),
+        }
+    }
+
+    /// The same result, without running again what earlier renders have left in `passes`.
+    pub fn render_again(&self, context: &Context, passes: &mut Passes) -> Result<Output, TemplateError> {
+        match &self.compiled {
+            Compiled::Exact(exact) if let Some(output) = exact.replay(context, passes) => Ok(output),
+            _ => self.render(context),
         }
     }
 

@@ -148,7 +148,7 @@ proptest! {
 fn listing(source: &str) -> String {
     with_deep_stack(|| {
         let prepared = syntax::prepare(source).unwrap();
-        let lowered = lower::lower(&prepared.text, false).unwrap();
+        let lowered = lower::lower(&prepared.text, lower::Purpose::Plain).unwrap();
         let mut lines = vec![source.to_owned(), String::new()];
         for (place, instruction) in (0..).map_while(|place| Some((place, lowered.instructions.get(place)?))) {
             let shown = match (instruction, lowered.instructions.get(place + 1)) {

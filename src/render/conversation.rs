@@ -1,6 +1,7 @@
 //! A request converted once, so that any of its prefixes can be rendered.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -9,7 +10,7 @@ use super::continuation::{self, OpenText};
 use super::templates::{Choice, Compiled};
 use super::{Error, Rendered, Renderer, Treatment, context, media};
 use crate::chat::{Escape, Request};
-use crate::jinja::{Context, Output, Value};
+use crate::jinja::{Context, Output, Passes, Value};
 
 pub(super) const THINKING_SWITCH: &str = "enable_thinking";
 
@@ -61,6 +62,7 @@ pub(super) struct Conversation<'r> {
     pub messages: Cow<'r, [Json]>,
     open_text: Option<OpenText>,
     values: Values,
+    passes: Option<RefCell<Passes>>,
 }
 
 impl<'r> Conversation<'r> {
@@ -95,7 +97,12 @@ impl<'r> Conversation<'r> {
             documents: context::objects_value("documents", request.documents.as_deref())?,
             kwargs: request.chat_template_kwargs.values().map(Value::from_json).collect::<Result<_, _>>()?,
         };
-        Ok(Self { renderer, compiled, request, messages, open_text, values })
+        Ok(Self { renderer, compiled, request, messages, open_text, values, passes: None })
+    }
+
+    /// Makes its renders share their work, which slows the first a little.
+    pub fn for_many_renders(self) -> Self {
+        Self { passes: Some(RefCell::default()), ..self }
     }
 
     /// The view that the request itself asks for.
@@ -183,7 +190,10 @@ impl<'r> Conversation<'r> {
                 ("add_generation_prompt", view.generation_prompt.into()),
             ]);
         let context = Context { variables: Value::dict(variables), now: self.request.now };
-        Ok(self.compiled.template.render(&context)?)
+        Ok(match &self.passes {
+            Some(passes) => self.compiled.template.render_again(&context, &mut passes.borrow_mut()),
+            None => self.compiled.template.render(&context),
+        }?)
     }
 }
 

@@ -126,7 +126,7 @@ impl Renderer {
         if treatment.expand_media {
             media::check(self, side.request, treatment.media_root, &options.allow)?;
         }
-        let conversation = Conversation::treated(self, side.request, treatment)?;
+        let conversation = Conversation::treated(self, side.request, treatment)?.for_many_renders();
         let mut labeller = Labeller::new(&conversation, side.weights, treatment, &options.allow)?;
         let row = |labelled| Row::new(labelled, side.with_text);
         if options.generation {

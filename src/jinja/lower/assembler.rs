@@ -3,9 +3,10 @@
 use minijinja::Value;
 use minijinja::machinery::{Instruction, Instructions, Span};
 
-use super::Result;
+use super::outside::Watch;
 use super::scope::Scope;
 use super::tree::Statement;
+use super::{Purpose, Result};
 use crate::jinja::runtime::Operation;
 use crate::jinja::syntax::Line;
 
@@ -15,7 +16,8 @@ pub(crate) const DISPATCH: &str = "";
 pub(super) struct Assembler<'s> {
     pub instructions: Instructions<'s>,
     pub operations: Vec<Operation>,
-    pub is_traced: bool,
+    pub purpose: Purpose,
+    pub watch: Watch<'s>,
     pub line: Line,
     /// The steps on the longest path so far through the loop body or macro being written.
     pub cost: usize,
@@ -44,11 +46,12 @@ pub(super) enum Open {
 pub(super) struct Jump(u32, fn(u32) -> Instruction<'static>);
 
 impl<'s> Assembler<'s> {
-    pub fn new(source: &'s str, is_traced: bool) -> Self {
+    pub fn new(source: &'s str, purpose: Purpose) -> Self {
         Self {
             instructions: Instructions::new("template", source),
             operations: Vec::new(),
-            is_traced,
+            purpose,
+            watch: Watch::default(),
             line: 1,
             cost: 0,
             scopes: Vec::new(),
@@ -67,6 +70,11 @@ impl<'s> Assembler<'s> {
     }
 
     pub fn emit(&mut self, instruction: Instruction<'s>) {
+        match instruction {
+            Instruction::StoreLocal(name) => self.watch.note_assignment(name),
+            Instruction::Lookup(name) => self.watch.note_lookup(name),
+            _ => {}
+        }
         self.cost += match &instruction {
             Instruction::Lookup(name) | Instruction::Enclose(name) => {
                 1 + self.scopes.len() * (1 + name.len() / 64) / 2
@@ -122,10 +130,10 @@ impl<'s> Assembler<'s> {
         }
     }
 
-    /// Writes code that is paid for apart from the code around it, and returns its cost.
+    /// Writes code that may not run, and so is paid for apart from the code around it. Returns its cost.
     pub fn measure(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<usize> {
         let outer = std::mem::take(&mut self.cost);
-        write(self)?;
+        self.forgetting_assignments(write)?;
         Ok(std::mem::replace(&mut self.cost, outer))
     }
 
@@ -138,14 +146,16 @@ impl<'s> Assembler<'s> {
 
     /// Writes a block whose variables go into the frame that is on top.
     pub fn scoped(&mut self, scope: Scope<'s>, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        for name in &scope.hidden {
-            self.constant(Value::UNDEFINED);
-            self.emit(Instruction::StoreLocal(name));
-        }
-        self.scopes.push(scope);
-        self.under_if(false, write)?;
-        self.scopes.pop();
-        Ok(())
+        self.forgetting_assignments(|this| {
+            for name in &scope.hidden {
+                this.constant(Value::UNDEFINED);
+                this.emit(Instruction::StoreLocal(name));
+            }
+            this.scopes.push(scope);
+            this.under_if(false, write)?;
+            this.scopes.pop();
+            Ok(())
+        })
     }
 
     /// Writes a block, in a frame of its own if it has any variable.

@@ -21,6 +21,7 @@ impl<'s> Assembler<'s> {
                 Operation::Apply(Operator::Fail("Jinja2 cannot use infinity or NaN as a constant")),
                 0,
             )),
+            None if self.read_outside(expression).is_some() => {}
             None => self.form(expression)?,
         }
         Ok(())

@@ -4,11 +4,13 @@ use minijinja::machinery::Instruction;
 
 use super::Result;
 use super::assembler::{Assembler, Open};
+use super::outside::Block;
 use super::scope::{Place, Scope, reads_implicitly};
 use super::tree::{Condition, For, Statement, Target};
 use crate::jinja::TemplateError;
 use crate::jinja::error::bad_syntax;
 use crate::jinja::python::Shape;
+use crate::jinja::replay::Step;
 use crate::jinja::runtime::{LoopPlan, Operation, Operator, Signature};
 use crate::jinja::syntax::Line;
 
@@ -61,12 +63,24 @@ impl<'s> Assembler<'s> {
             Operation::StartLoop(plan),
             1 + 2 * usize::from(*is_recursive) + usize::from(plan.has_test),
         );
-        self.emit(Instruction::DupTop);
+        let is_replayed = self.replays(for_loop);
+        if is_replayed {
+            self.operate(Operation::Replay(Step::Enter(start)), 1);
+        } else {
+            self.emit(Instruction::DupTop);
+        }
         self.emit(Instruction::PushLoop(0));
-        plan.cost = self.measure(|this| this.pass(for_loop, plan))?;
+        plan.cost = self.measure(|this| match is_replayed {
+            true => this.watching(Block::Loop, |this| this.replayed_pass(for_loop, plan)),
+            false => this.pass(for_loop, plan),
+        })?;
         self.operations[start] = Operation::StartLoop(plan);
         self.emit(Instruction::PopLoopFrame);
 
+        if is_replayed {
+            self.perform(Operation::Replay(Step::Leave), 0);
+            return Ok(());
+        }
         if let Some(site) = site {
             self.operate(Operation::TraceLoop(site.clone()), 1);
         }
@@ -87,23 +101,53 @@ impl<'s> Assembler<'s> {
         if plan.has_test {
             self.operate(Operation::PrepareLoop, 1);
         }
+        self.each_item(head, for_loop, plan, |this, scope| {
+            let write = |this: &mut Self| {
+                this.assign(&for_loop.target, Operation::Assign);
+                if plan.is_visible {
+                    this.emit(Instruction::DupTop);
+                    this.emit(Instruction::StoreLocal("loop"));
+                }
+                this.body(&for_loop.body)
+            };
+            // MiniJinja empties the loop's frame for each pass, but not the closure of a macro in it.
+            if defines_macro(&for_loop.body) {
+                this.framed(scope, write)
+            } else {
+                this.scoped(scope, write)
+            }?;
+            if !for_loop.otherwise.is_empty() {
+                this.operate(Operation::CompleteLoop, 1);
+            }
+            Ok(())
+        })
+    }
+
+    /// Its variables get a frame of their own, so that between passes only the top level's are in sight.
+    /// `loop` is not among them, nor on the stack: it is always read as an access.
+    fn replayed_pass(&mut self, for_loop: &For<'s>, plan: LoopPlan) -> Result<()> {
+        let head = self.here();
+        self.perform(Operation::Replay(Step::Skip), 0);
+        self.each_item(head, for_loop, plan, |this, scope| {
+            this.framed(scope, |this| {
+                this.assign(&for_loop.target, Operation::Assign);
+                this.body(&for_loop.body)
+            })
+        })
+    }
+
+    /// Writes code that finds the next item on the stack, and then goes back to `head`.
+    fn each_item(
+        &mut self,
+        head: u32,
+        for_loop: &For<'s>,
+        plan: LoopPlan,
+        write: impl FnOnce(&mut Self, Scope<'s>) -> Result<()>,
+    ) -> Result<()> {
         let exhausted = self.jump(Instruction::Iterate);
         self.open.push(Open::Loop { head, breaks: vec![exhausted] });
         let parameters = for_loop.target.names().chain(plan.is_visible.then_some("loop"));
-        let scope = Scope::of_body(parameters, &self.scopes, &for_loop.body);
-        let write = |this: &mut Self| {
-            this.assign(&for_loop.target, Operation::Assign);
-            if plan.is_visible {
-                this.emit(Instruction::DupTop);
-                this.emit(Instruction::StoreLocal("loop"));
-            }
-            this.body(&for_loop.body)
-        };
-        // MiniJinja empties the loop's frame for each pass, but not the closure of a macro in it.
-        if defines_macro(&for_loop.body) { self.framed(scope, write) } else { self.scoped(scope, write) }?;
-        if !for_loop.otherwise.is_empty() {
-            self.operate(Operation::CompleteLoop, 1);
-        }
+        write(self, Scope::of_body(parameters, &self.scopes, &for_loop.body))?;
         self.emit(Instruction::Jump(head));
         if let Some(Open::Loop { breaks, .. }) = self.open.pop() {
             breaks.into_iter().for_each(|jump| self.land(jump));

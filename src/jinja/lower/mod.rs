@@ -9,6 +9,7 @@ mod fold;
 mod functions;
 mod loops;
 mod output;
+mod outside;
 mod reach;
 mod read_expression;
 mod read_statement;
@@ -26,29 +27,44 @@ use minijinja::syntax::SyntaxConfig;
 use super::TemplateError;
 use super::budget::Allowance;
 use super::coverage::Site;
+use super::replay::Accesses;
 use super::runtime::Operation;
 pub(super) use assembler::DISPATCH;
 use tree::Statement;
 
 type Result<T> = std::result::Result<T, TemplateError>;
 
+/// What a lowering does besides rendering.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Plain,
+    /// It records branches and lines.
+    Tracing,
+    /// Its top-level loops can be [replayed](super::replay).
+    Replay,
+}
+
 pub(super) struct Lowered<'s> {
     pub instructions: Instructions<'s>,
     pub operations: Vec<Operation>,
     /// Empty unless it is traced.
     pub sites: Vec<Arc<Site>>,
+    /// Empty unless it is for replay.
+    pub accesses: Accesses,
 }
 
 /// Lowers a prepared source.
-pub(super) fn lower(source: &str, is_traced: bool) -> Result<Lowered<'_>> {
+pub(super) fn lower(source: &str, purpose: Purpose) -> Result<Lowered<'_>> {
+    let is_traced = purpose == Purpose::Tracing;
     Allowance::FOLDING.run(|| {
         let (body, sites) = read(source, is_traced)?;
         if is_traced {
             reach::explore(&body);
         }
-        let mut assembler = assembler::Assembler::new(source, is_traced);
+        let mut assembler = assembler::Assembler::new(source, purpose);
         assembler.template(&body)?;
-        Ok(Lowered { instructions: assembler.instructions, operations: assembler.operations, sites })
+        let assembler::Assembler { instructions, operations, watch, .. } = assembler;
+        Ok(Lowered { instructions, operations, sites, accesses: watch.finish() })
     })
 }
 

@@ -3,16 +3,16 @@
 
 use std::borrow::Cow;
 
-use super::Result;
 use super::assembler::Assembler;
 use super::tree::{Expression, Form};
+use super::{Purpose, Result};
 use crate::jinja::python::{arithmetic, print};
 use crate::jinja::runtime::{Operation, Operator, Part, Writing};
 
 impl<'s> Assembler<'s> {
     /// Lowers a run of outputs that no other statement interrupts.
     pub fn outputs(&mut self, outputs: &[&Expression<'s>]) -> Result<()> {
-        if self.is_traced {
+        if self.purpose == Purpose::Tracing {
             return outputs.iter().try_for_each(|output| {
                 self.trace_line(output);
                 self.run(&[output])
@@ -29,7 +29,7 @@ impl<'s> Assembler<'s> {
     }
 
     fn trace_line(&mut self, source: &Expression) {
-        if self.is_traced {
+        if self.purpose == Purpose::Tracing {
             self.perform(Operation::TraceLine(source.line), 0);
         }
     }

@@ -4,11 +4,12 @@ use minijinja::Value;
 use minijinja::machinery::Instruction;
 
 use super::assembler::{Assembler, Open};
+use super::outside::Block;
 use super::scope::Scope;
 use super::tree::{Body, Condition, Expression, Form, Function, Statement, Target};
-use super::{Result, functions};
+use super::{Purpose, Result, functions};
 use crate::jinja::TemplateError;
-use crate::jinja::error::bad_syntax;
+use crate::jinja::error::{bad_syntax, unsupported};
 use crate::jinja::runtime::{Operation, Operator};
 
 impl<'s> Assembler<'s> {
@@ -48,9 +49,13 @@ impl<'s> Assembler<'s> {
                     },
                 )
             }
-            Statement::Macro(name, function) => {
-                self.define(Some(name), function).map(|()| self.emit(Instruction::StoreLocal(name)))
+            // It would hide the `loop` that accesses read.
+            Statement::Macro("loop", _) if self.purpose == Purpose::Replay => {
+                Err(TemplateError::at(self.line, unsupported("replaying beside a macro named `loop`")))
             }
+            Statement::Macro(name, function) => self
+                .watching(Block::Macro, |this| this.define(Some(name), function))
+                .map(|()| self.emit(Instruction::StoreLocal(name))),
             Statement::Generation(block) => self.generation(block),
             Statement::Break(line) => self.leave(*line, true),
             Statement::Continue(line) => self.leave(*line, false),
@@ -78,7 +83,9 @@ impl<'s> Assembler<'s> {
         // Jinja2 checks each namespace first. Only a call or an earlier target can tell.
         if value.has_call || matches!(target, Target::Tuple(_)) {
             for leaf in target.leaves() {
-                if let Target::Attribute(namespace, _) = leaf {
+                if let Target::Attribute(namespace, _) = leaf
+                    && !self.is_outside(namespace)
+                {
                     self.emit(Instruction::Lookup(namespace));
                     self.perform(Operation::ExpectNamespace, 1);
                 }
@@ -93,6 +100,9 @@ impl<'s> Assembler<'s> {
     pub fn assign(&mut self, target: &Target<'s>, to_attribute: fn(String) -> Operation) {
         match target {
             Target::Name(name) => self.emit(Instruction::StoreLocal(name)),
+            Target::Attribute(namespace, name) if self.assign_outside(namespace, name).is_some() => {
+                self.emit(Instruction::DiscardTop);
+            }
             Target::Attribute(namespace, name) => {
                 self.emit(Instruction::Lookup(namespace));
                 self.perform(to_attribute((*name).into()), 2);

@@ -86,6 +86,10 @@ impl Dict {
         self.position_of_name(name).map(|position| &self.entries[position].1)
     }
 
+    pub fn field_mut(&mut self, name: &str) -> Option<&mut Value> {
+        self.position_of_name(name).map(|position| &mut self.entries[position].1)
+    }
+
     pub fn get(&self, key: &Value) -> Result<Option<&Value>> {
         Ok(self.position(key)?.map(|position| &self.entries[position].1))
     }

@@ -35,6 +35,10 @@ impl Instance for Function {
     fn call(&self, _: &mut State, args: Args) -> Result<Value> {
         (self.run)(&self.subject, args)
     }
+
+    fn identity(&self) -> Option<usize> {
+        self.subject.is_undefined().then_some(self.run as usize)
+    }
 }
 
 pub(crate) fn call(state: &mut State, callee: &Value, args: Args) -> Result<Value> {

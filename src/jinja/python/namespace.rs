@@ -59,6 +59,12 @@ pub(crate) fn assign(target: &Value, name: &str, value: &Value) -> Result<()> {
     Ok(())
 }
 
+/// Gives an attribute that exists some plain data, or its old value back, and returns what it had.
+pub(crate) fn replace(target: &Value, name: &str, value: Value) -> Option<Value> {
+    let Py::Namespace(namespace) = py(target) else { return None };
+    namespace.attributes().field_mut(name).map(|held| std::mem::replace(held, value))
+}
+
 /// Empties the linked namespaces after a render, so that they are freed, and without recursion.
 pub(crate) fn unlink() {
     let linked = LINKED.take();

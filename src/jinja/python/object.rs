@@ -139,6 +139,11 @@ pub(crate) trait Instance: Any + Send + Sync {
     fn is_scoped(&self) -> bool {
         false
     }
+
+    /// For a function that holds no values, a number that it alone has, in every render.
+    fn identity(&self) -> Option<usize> {
+        None
+    }
 }
 
 pub(crate) enum Kind {
@@ -179,9 +184,13 @@ impl Object {
         Value::from_object(Self { kind, depth, held: 0, holds_scoped: false, holds_namespace: false, json })
     }
 
+    pub fn is_given(&self) -> bool {
+        self.held == 0
+    }
+
     /// Where input keeps its JSON. What a template makes has no such place, as the budget would not count it.
     pub fn kept_json(&self) -> Option<&OnceLock<Box<str>>> {
-        (self.held == 0).then_some(&self.json)
+        self.is_given().then_some(&self.json)
     }
 
     /// Makes an object, given whatever it keeps alive beyond its own items.

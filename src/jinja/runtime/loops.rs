@@ -28,8 +28,9 @@ pub(crate) struct LoopPlan {
     pub cost: usize,
 }
 
-pub(super) struct Loop {
+pub(crate) struct Loop {
     plan: LoopPlan,
+    source: Value,
     /// A macro that [`accept`]s the items that pass.
     test: Option<Value>,
     /// The macro that runs a recursive loop, given its items, its depth and itself.
@@ -37,9 +38,10 @@ pub(super) struct Loop {
     depth: usize,
     index: AtomicUsize,
     /// Whether any pass reached the end of the body. If none did, `else` runs.
-    pub has_completed: AtomicBool,
+    pub(super) has_completed: AtomicBool,
     /// Python finds the truth of `loop` from its length, and so reads all the items at once.
     was_truth_tested: AtomicBool,
+    /// Left alone while the items are [`listed`](Self::listed).
     items: Mutex<Items>,
 }
 
@@ -74,6 +76,7 @@ impl Loop {
         };
         let this = Self {
             plan,
+            source: operands[0].clone(),
             test: operands.last().filter(|_| plan.has_test).cloned(),
             recursion: plan.is_recursive.then(|| operands[2].clone()),
             depth: if plan.is_recursive { operands[1].as_usize().unwrap_or(0) } else { 0 },
@@ -87,6 +90,27 @@ impl Loop {
 
     fn items(&self) -> MutexGuard<'_, Items> {
         self.items.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// All the items, where they lie in a row and none is left out. The index then says all the rest.
+    #[inline]
+    fn listed(&self) -> Option<&[Value]> {
+        Object::of(&self.source).filter(|_| self.test.is_none())?.py().items()
+    }
+
+    /// Moves past the listed items that `is_done` deals with. It sees the loop as each one's pass would.
+    pub fn skip_while(&self, mut is_done: impl FnMut(&Value) -> Result<bool>) -> Result<()> {
+        for (index, item) in
+            self.listed().unwrap_or_default().iter().enumerate().skip(self.index.load(Relaxed))
+        {
+            budget::spend(8)?;
+            self.index.store(index + 1, Relaxed);
+            if !is_done(item)? {
+                self.index.store(index, Relaxed);
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Runs the test on as many items as this attribute needs.
@@ -115,6 +139,9 @@ impl Loop {
     }
 
     fn peek(&self) -> Result<Option<Value>> {
+        if let Some(all) = self.listed() {
+            return Ok(all.get(self.index.load(Relaxed)).cloned());
+        }
         let mut items = self.items();
         if items.ahead.is_empty() && self.test.is_none() {
             let next = items.unread.read()?;
@@ -126,26 +153,51 @@ impl Loop {
     }
 
     fn len(&self) -> Result<usize> {
+        if let Some(all) = self.listed() {
+            return Ok(all.len());
+        }
         let items = &mut *self.items();
-        let length = match (items.length, py(&items.unread.source)) {
+        let length = match (items.length, py(&self.source)) {
             (Some(length), _) => length,
             _ if self.test.is_some() => return Err(Self::unprepared()),
             (None, Py::Generator(_)) => {
                 items.ahead.extend(iteration::gather(&mut items.unread)?);
                 self.index.load(Relaxed) + items.ahead.len()
             }
-            (None, _) => iteration::length(&items.unread.source)?,
+            (None, _) => iteration::length(&self.source)?,
         };
         Ok(*items.length.insert(length))
     }
 
     fn is_last(&self) -> Result<bool> {
-        if self.test.is_none()
-            && let Some(all) = py(&self.items().unread.source).items()
-        {
-            return Ok(self.index.load(Relaxed) == all.len());
+        match self.listed() {
+            Some(all) => Ok(self.index.load(Relaxed) == all.len()),
+            None => self.peek().map(|next| next.is_none()),
         }
-        self.peek().map(|next| next.is_none())
+    }
+
+    fn previous(&self) -> Value {
+        match (self.listed(), self.index.load(Relaxed).checked_sub(2)) {
+            (Some(all), Some(before)) => all[before].clone(),
+            _ => self.items().previous.clone(),
+        }
+    }
+
+    fn read(&self) -> Result<Option<Value>> {
+        let mut items = self.items();
+        if self.was_truth_tested.load(Relaxed)
+            && (self.test.is_some() || matches!(py(&self.source), Py::Generator(_)))
+        {
+            return Err(unsupported("`loop` itself as a condition, in `for … if` or over a generator,"));
+        }
+        let item = match items.ahead.pop_front() {
+            None if self.test.is_none() => items.unread.read()?,
+            item => item,
+        };
+        if let Some(item) = item.as_ref().filter(|_| self.plan.is_visible) {
+            items.previous = std::mem::replace(&mut items.current, item.clone());
+        }
+        Ok(item)
     }
 
     fn unprepared() -> minijinja::Error {
@@ -187,7 +239,7 @@ impl Instance for Loop {
             "length" => self.len()?.into(),
             "revindex" => (self.len()? + 1).saturating_sub(index).into(),
             "revindex0" => self.len()?.saturating_sub(index).into(),
-            "previtem" => self.items().previous.clone(),
+            "previtem" => self.previous(),
             "nextitem" => return self.peek(),
             "depth" => (self.depth + 1).into(),
             "depth0" => self.depth.into(),
@@ -231,23 +283,13 @@ impl Instance for Loop {
     }
 
     fn advance(&self) -> Result<Option<Value>> {
-        let mut items = self.items();
-        if self.was_truth_tested.load(Relaxed)
-            && (self.test.is_some() || matches!(py(&items.unread.source), Py::Generator(_)))
-        {
-            return Err(unsupported("`loop` itself as a condition, in `for … if` or over a generator,"));
+        let index = self.index.load(Relaxed);
+        let item = self.listed().map_or_else(|| self.read(), |all| Ok(all.get(index).cloned()))?;
+        if item.is_some() {
+            budget::spend(5 + self.plan.cost)?;
+            self.index.store(index + 1, Relaxed);
         }
-        let item = match items.ahead.pop_front() {
-            None if self.test.is_none() => items.unread.read()?,
-            item => item,
-        };
-        let Some(item) = item else { return Ok(None) };
-        budget::spend(4 + self.plan.cost)?;
-        self.index.store(self.index.load(Relaxed) + 1, Relaxed);
-        if self.plan.is_visible {
-            items.previous = std::mem::replace(&mut items.current, item.clone());
-        }
-        Ok(Some(item))
+        Ok(item)
     }
 
     fn is_scoped(&self) -> bool {

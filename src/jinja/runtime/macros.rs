@@ -153,4 +153,8 @@ impl Instance for Macro {
     fn is_scoped(&self) -> bool {
         self.signature.is_inner
     }
+
+    fn identity(&self) -> Option<usize> {
+        (!self.signature.is_inner).then(|| Arc::as_ptr(&self.signature).addr())
+    }
 }

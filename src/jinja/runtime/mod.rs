@@ -6,8 +6,8 @@ mod operation;
 mod operator;
 mod transcript;
 
-pub(super) use loops::{LOOKS_AHEAD, LoopPlan};
+pub(super) use loops::{LOOKS_AHEAD, Loop, LoopPlan};
 pub(super) use macros::Signature;
 pub(super) use operation::{Operation, Part, Writing};
 pub(super) use operator::Operator;
-pub(super) use transcript::Transcript;
+pub(super) use transcript::{Position, Transcript};

@@ -15,6 +15,7 @@ use crate::jinja::python::compare::Comparison;
 use crate::jinja::python::{
     Args, Py, Shape, arithmetic, iteration, json, lookup, methods, namespace, print, py, tuple,
 };
+use crate::jinja::replay::Step;
 use crate::jinja::syntax::Line;
 
 /// It takes its operands from the stack and leaves one value, which may be of no use.
@@ -55,6 +56,7 @@ pub(crate) enum Operation {
     CompleteLoop,
     HasCompletedLoop,
     Accept,
+    Replay(Step),
 
     /// Records whether its operand is true, and gives it back.
     Trace(Arc<Site>),
@@ -167,6 +169,7 @@ impl Operation {
                 loops::accept(state, first);
                 Ok(Value::UNDEFINED)
             }
+            Self::Replay(step) => step.run(state, first),
 
             Self::Trace(site) => {
                 site.record(first.is_true());

@@ -27,6 +27,13 @@ pub(crate) struct Transcript {
     lines: Vec<(usize, usize)>,
 }
 
+/// How much has been written.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    bytes: usize,
+    spans: usize,
+}
+
 impl Transcript {
     #[inline]
     pub fn of<'s>(state: &'s mut State) -> &'s mut Self {
@@ -69,6 +76,25 @@ impl Transcript {
         }
         self.lines.push((self.text.len(), line.into()));
         Ok(())
+    }
+
+    pub fn position(&self) -> Position {
+        Position { bytes: self.text.len(), spans: self.spans.len() }
+    }
+
+    /// The text from a place outside any block, and the spans in it. `None` once a span is misplaced.
+    pub fn since(&self, start: Position) -> Option<(&str, Vec<Range<usize>>)> {
+        let relative = |span: &Range<usize>| span.start - start.bytes..span.end - start.bytes;
+        let spans = self.spans[start.spans..].iter().map(relative);
+        self.misplaced.is_none().then(|| (&self.text[start.bytes..], spans.collect()))
+    }
+
+    /// Writes again what [`since`](Self::since) gave.
+    pub fn repeat(&mut self, text: &str, spans: &[Range<usize>]) -> Result<()> {
+        let start = self.text.len();
+        budget::hold(2 * size_of_val(spans))?;
+        self.spans.extend(spans.iter().map(|span| start + span.start..start + span.end));
+        self.text.push(text)
     }
 
     pub fn finish(self) -> Output {

@@ -4,6 +4,8 @@ mod escaping;
 mod labelling;
 mod losses;
 mod requests;
+#[cfg(feature = "harness")]
+mod sharing;
 
 use serde_json::{Value as Json, json};
 
