@@ -77,8 +77,9 @@ impl Row {
     /// The id of each trained token, and [`IGNORE_INDEX`] for the rest. They are not shifted.
     pub fn labels(&self) -> Vec<i64> {
         let mut labels = vec![IGNORE_INDEX; self.input_ids.len()];
-        for place in self.supervised.iter().flat_map(|run| run.tokens.clone()) {
-            labels[place] = self.input_ids[place].into();
+        for Supervised { tokens, .. } in &self.supervised {
+            let ids = &self.input_ids[tokens.clone()];
+            labels[tokens.clone()].iter_mut().zip(ids).for_each(|(label, id)| *label = (*id).into());
         }
         labels
     }
@@ -94,8 +95,9 @@ impl Row {
 
     /// Positions from 1, which start again on the rejected side of a pair.
     pub fn position_ids(&self) -> Vec<u32> {
-        let chosen = self.rejected_start.unwrap_or(self.input_ids.len());
-        (0..chosen).chain(0..self.input_ids.len() - chosen).map(|place| place as u32 + 1).collect()
+        let length = self.input_ids.len() as u32;
+        let chosen = self.rejected_start.map_or(length, |start| start as u32);
+        (0..chosen).chain(0..length - chosen).map(|place| place + 1).collect()
     }
 
     /// For a pair, 1 on the chosen side and 2 on the rejected.
