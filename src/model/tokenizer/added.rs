@@ -74,7 +74,7 @@ impl AddedTokens {
             declarations.map(|token| (&*token.content, token)).collect();
         let known: HashMap<&str, u32> = vocabulary.ids_of(by_content.keys().copied());
 
-        let mut next_id = vocabulary.spellings.len() as u32;
+        let mut next_id = vocabulary.tables.spellings.len() as u32;
         let mut numbered = Vec::with_capacity(by_content.len());
         for (content, token) in by_content {
             let id = known.get(content).copied().unwrap_or(next_id);

@@ -13,6 +13,7 @@ mod rebuild;
 mod settings;
 mod spelling;
 mod splitting;
+mod tables;
 mod vocabulary;
 
 use std::fmt;
@@ -63,15 +64,15 @@ pub(crate) struct Encoding {
 impl Tokenizer {
     pub(super) fn load(folder: &Folder, settings: &Settings) -> Result<Self, ModelError> {
         let written = Written { folder: folder.clone(), tokenizer: OnceLock::new() };
-        Ok(Self { written: Some(Box::new(written)), ..Self::read(folder, settings, None)? })
+        Ok(Self { written: Some(Box::new(written)), ..Self::read(folder, settings)? })
     }
 
-    fn read(folder: &Folder, settings: &Settings, sibling: Option<&Vocabulary>) -> Result<Self, ModelError> {
+    fn read(folder: &Folder, settings: &Settings) -> Result<Self, ModelError> {
         let text = folder.text(folder::TOKENIZER)?;
         let mut file =
             serde_json::from_str(&text).map_err(|cause| folder.broken(folder::TOKENIZER, cause))?;
         settings.apply(&mut file)?;
-        let vocabulary = Vocabulary::new(&file, sibling).map(Arc::new).map_err(|cause| {
+        let vocabulary = Vocabulary::new(&file).map(Arc::new).map_err(|cause| {
             let path = folder.path(folder::TOKENIZER);
             ModelError::unsupported(format!(
                 "cannot run {}: {cause}; only text can be rendered",
@@ -130,7 +131,7 @@ impl Tokenizer {
         ids: &mut Vec<u32>,
         mut offsets: Option<&mut Vec<Range<usize>>>,
     ) -> Result<(), ModelError> {
-        let Vocabulary { normalizer, post_processor, spellings, .. } = &*self.vocabulary;
+        let Vocabulary { normalizer, post_processor, tables, .. } = &*self.vocabulary;
         let push_offset = |offsets: &mut Vec<Range<usize>>, mut range: Range<usize>, spelling: &str| {
             post_processor
                 .trims
@@ -167,7 +168,7 @@ impl Tokenizer {
             self.vocabulary.encode(&part.text, ids)?;
             if let Some(offsets) = &mut offsets {
                 offsets::locate(&self.vocabulary, &part.text, &ids[done..], |id, range| {
-                    push_offset(offsets, in_text(part.origin(range)), spellings.get(id));
+                    push_offset(offsets, in_text(part.origin(range)), tables.spellings.get(id));
                 })?;
             }
         }
@@ -181,7 +182,7 @@ impl Tokenizer {
         for &id in ids {
             match self.added.text(id) {
                 Some(text) => bytes.extend(text.bytes()),
-                None => self.vocabulary.spellings.decode(id, &mut bytes),
+                None => self.vocabulary.tables.spellings.decode(id, &mut bytes),
             }
         }
         String::from_utf8_lossy(&bytes).into_owned()
@@ -201,7 +202,7 @@ impl Tokenizer {
     /// The ids from `tokenizer.json` as written, which is how servers read it.
     pub fn encode_as_written(&self, text: &str) -> Result<Vec<u32>, ModelError> {
         let Some(written) = &self.written else { return self.encode(text) };
-        let load = || Self::read(&written.folder, &Settings::default(), Some(&self.vocabulary));
+        let load = || Self::read(&written.folder, &Settings::default());
         written.tokenizer.get_or_init(load).as_ref().map_err(Clone::clone)?.encode(text)
     }
 

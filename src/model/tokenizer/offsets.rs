@@ -15,16 +15,16 @@ pub(super) fn locate(
     ids: &[u32],
     mut report: impl FnMut(u32, Range<usize>),
 ) -> Result<(), ModelError> {
-    let widths = ids.iter().map(|&id| vocabulary.spellings.width(id));
+    let widths = ids.iter().map(|&id| vocabulary.tables.spellings.width(id));
     if widths.clone().all(|width| width > 0) && widths.clone().sum::<usize>() == prepared.len() {
         ids.iter().zip(end_to_end(widths)).for_each(|(&id, range)| report(id, range));
         return Ok(());
     }
 
     // Some text was dropped or is unknown, so start afresh at each word.
-    let model = vocabulary.core.get_model();
+    let model = vocabulary.tables.core.get_model();
     let (mut words, mut tokens, mut scratch) = (Vec::new(), Vec::new(), model.init_scratch());
-    let splitter = vocabulary.core.get_pre_tokenizer();
+    let splitter = vocabulary.tables.core.get_pre_tokenizer();
     splitter
         .pre_tokenize(prepared, &mut PreTokenizerScratch::default(), &mut words)
         .map_err(super::failed)?;
@@ -42,9 +42,9 @@ pub(super) fn locate(
 }
 
 fn in_word(vocabulary: &Vocabulary, word: &str, ids: &[u32]) -> Option<Vec<Range<usize>>> {
-    let spellings = &vocabulary.spellings;
+    let spellings = &vocabulary.tables.spellings;
     let widths = ids.iter().map(|&id| spellings.width(id));
-    let is_bpe = matches!(vocabulary.core.get_model(), Model::BPE(_));
+    let is_bpe = matches!(vocabulary.tables.core.get_model(), Model::BPE(_));
     // BPE drops what it has no token for, and the reference then lays the word's tokens end to end
     // all the same. For a byte-level model it measures them as they are spelt, in which
     // all but printable ASCII takes two bytes.

@@ -1,4 +1,4 @@
-//! The part of a tokenizer that encodes ordinary text: large, slow to load, and shared.
+//! The part of a tokenizer that encodes ordinary text.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -9,18 +9,14 @@ use tokenizers::EncodeOptions;
 use super::file::TokenizerFile;
 use super::normalizer::{Aligned, Normalizer};
 use super::post_processor::PostProcessor;
-use super::spelling::Spellings;
-use super::splitting::{ModelOptions, Outline};
+use super::splitting::Outline;
+use super::tables::Tables;
 use crate::model::ModelError;
 
 pub(super) struct Vocabulary {
     pub normalizer: Normalizer,
     pub post_processor: PostProcessor,
-    pub spellings: Arc<Spellings>,
-    /// Only the pre-tokenizer and the model. The steps before them are ours, since `tokenizers`
-    /// reports no offsets and cannot be told that a piece is not the start of the text.
-    pub core: tokenizers::Tokenizer,
-    options: ModelOptions,
+    pub tables: Arc<Tables>,
     spaces: Spaces,
 }
 
@@ -38,24 +34,13 @@ enum Spaces {
 }
 
 impl Vocabulary {
-    /// `sibling` was read from the same file under other settings, and lends its tables if they fit.
-    pub fn new(file: &TokenizerFile, sibling: Option<&Self>) -> tokenizers::Result<Self> {
+    pub fn new(file: &TokenizerFile) -> tokenizers::Result<Self> {
         let outline = Outline::of(file)?;
-        let (spellings, core) = match sibling.filter(|it| outline.describes(&it.core, &it.options)) {
-            Some(sibling) => (sibling.spellings.clone(), sibling.core.clone()),
-            None => {
-                let spellings = Spellings::new(file.model.spellings()?, &outline.model);
-                let core = outline.build(file, &spellings)?;
-                (Arc::new(spellings), core)
-            }
-        };
         Ok(Self {
             normalizer: Normalizer::new(&file.normalizer)?,
             post_processor: PostProcessor::new(&file.post_processor),
             spaces: Spaces::new(&outline.piece_normalizer)?,
-            options: outline.model,
-            core,
-            spellings,
+            tables: Tables::of(file, outline)?,
         })
     }
 
@@ -68,10 +53,10 @@ impl Vocabulary {
             .iter()
             .filter_map(|token| token.bytes().next())
             .for_each(|byte| starts[usize::from(byte)] = true);
-        let candidates = self
-            .spellings
-            .iter()
-            .filter(|(_, spelling)| spelling.bytes().next().is_some_and(|byte| starts[usize::from(byte)]));
+        let candidates =
+            self.tables.spellings.iter().filter(|(_, spelling)| {
+                spelling.bytes().next().is_some_and(|byte| starts[usize::from(byte)])
+            });
         candidates.filter_map(|(id, spelling)| Some((*tokens.get(spelling)?, id))).collect()
     }
 
@@ -96,7 +81,10 @@ impl Vocabulary {
 
     pub fn encode(&self, prepared: &str, ids: &mut Vec<u32>) -> Result<(), ModelError> {
         let mut tokens = Vec::with_capacity(prepared.len() / 3);
-        self.core.encode_into(prepared, &EncodeOptions::no_specials(), &mut tokens).map_err(super::failed)?;
+        self.tables
+            .core
+            .encode_into(prepared, &EncodeOptions::no_specials(), &mut tokens)
+            .map_err(super::failed)?;
         ids.extend(tokens.into_iter().map(u32::from));
         Ok(())
     }
