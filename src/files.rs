@@ -37,9 +37,12 @@ pub(crate) fn decoded(bytes: impl Read) -> impl Read {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
-    File::open(path)
-        .and_then(|file| io::read_to_string(decoded(file)))
-        .map_err(|cause| FileError::reading(path, cause))
+    let read = || {
+        let (file, mut text) = (File::open(path)?, String::new());
+        text.try_reserve_exact(file.metadata()?.len().try_into().unwrap_or_default())?;
+        decoded(file).read_to_string(&mut text).map(|_| text)
+    };
+    read().map_err(|cause| FileError::reading(path, cause))
 }
 
 /// Replaces the file in one step, making its folder if need be.
