@@ -9,14 +9,13 @@ pub(super) fn prefix_breaks(subject: &Renderer, query: &Query, expected: &Respon
     let Response::Answer(answer) = expected else { return Vec::new() };
     let Some(text) = answer.text.as_deref().filter(|_| answer.features.is_none()) else { return Vec::new() };
     let request = &query.request;
-    let in_text = || subject.prompt_fit_in_text(request, text).ok()?.broken;
-    let in_tokens = || subject.prompt_fit(request, &subject.encode(request).ok()?).ok()?.broken;
+    let in_text = || subject.prompt_break_in_text(request, text);
     let broken = match answer.prompt {
         Some(prompt) if prompt.shared == prompt.length => None,
-        Some(_) => in_text().or_else(in_tokens),
+        Some(_) => in_text().or_else(|| subject.prompt_break(request)),
         None => query.ends_in_answer().then(in_text).flatten(),
     };
-    let rewrite = subject.history_rewrite(request, text).ok().flatten();
+    let rewrite = subject.history_rewrite(request, text);
     let mut flags: Vec<_> = rewrite.into_iter().chain(broken).collect();
     flags.dedup_by_key(|flag| flag.kind);
     flags

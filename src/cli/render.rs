@@ -149,8 +149,7 @@ fn label_last_turn(renderer: &Renderer, request: &Request, answer: &mut Answer) 
         answer.labels = Some(ids.iter().enumerate().map(label).collect());
         return;
     }
-    let fit = renderer.encode(request).and_then(|encoded| renderer.prompt_fit(request, &encoded));
-    let why = fit.ok().and_then(|fit| fit.broken).map_or("it has no prompt".into(), |it| it.to_string());
+    let why = renderer.prompt_break(request).map_or("it has no prompt".into(), |it| it.to_string());
     say("warning", &format!("the last turn cannot be labelled: {why}"));
 }
 

@@ -52,14 +52,16 @@ fn token_answer(renderer: &Renderer, query: &Query) -> Result<Answer, Error> {
         expand_media: query.wants(Want::Features),
         media_root: query.media_root.as_deref(),
     };
-    let encoded = renderer.encode_as(&query.request, treatment)?;
     let mut answer = Answer::default();
+    let encoded = if query.wants(Want::Prompt) {
+        let (encoded, fit) = renderer.encode_with_prompt(&query.request, treatment)?;
+        answer.prompt = Some(PromptPrefix { length: fit.length, shared: fit.shared });
+        encoded
+    } else {
+        renderer.encode_as(&query.request, treatment)?
+    };
     if wants_masks {
         answer.assistant_masks = Some(encoded.assistant_masks()?.into_iter().map(u8::from).collect());
-    }
-    if query.wants(Want::Prompt) {
-        let fit = renderer.prompt_fit_as(&query.request, &encoded, treatment)?;
-        answer.prompt = Some(PromptPrefix { length: fit.length, shared: fit.shared });
     }
     if query.wants(Want::Features) {
         add_features(&mut answer, encoded.media.as_ref(), encoded.input_ids.len())?;

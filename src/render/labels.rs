@@ -151,7 +151,7 @@ impl<'c> Labeller<'c> {
     /// Encodes a view whose tokens must be the first of `longer`.
     fn prefix_of(&self, longer: &Encoded, view: View) -> Result<Encoded, Error> {
         let shorter = self.encode_part(view, longer)?;
-        match prefix::fit(&self.encoder, view, &shorter, longer).broken {
+        match prefix::token_break(&self.encoder, view, &shorter, longer) {
             Some(error) => Err(error.into()),
             None => Ok(shorter),
         }

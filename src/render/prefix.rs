@@ -3,7 +3,7 @@
 use super::conversation::{Conversation, View};
 use super::encoder::{Encoder, Treatment};
 use super::tokens::{shared_length, shared_text};
-use super::{Encoded, Error, Renderer, vetting};
+use super::{Cause, Encoded, Error, Renderer, vetting};
 use crate::chat::Request;
 
 /// How much of each side an error shows.
@@ -49,62 +49,53 @@ impl PrefixErrorKind {
     }
 }
 
-/// How a prompt lies in the full sequence.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// How a prompt lies in the full sequence, in tokens. One that does not render is empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct PromptFit {
-    /// The length of the prompt.
     pub length: usize,
     /// How much of it starts the full sequence.
     pub shared: usize,
-    pub broken: Option<PrefixError>,
 }
 
 impl Renderer {
-    /// How the prompt of the last message lies in `encoded`, which came from `request`, in tokens. A
-    /// prompt that does not render is empty.
-    pub(crate) fn prompt_fit(&self, request: &Request, encoded: &Encoded) -> Result<PromptFit, Error> {
-        self.prompt_fit_as(request, encoded, Treatment::text(self.model_escape()?))
-    }
-
-    pub(crate) fn prompt_fit_as(
+    /// The request's tokens, and how the prompt of its last message lies in them.
+    pub(crate) fn encode_with_prompt(
         &self,
         request: &Request,
-        encoded: &Encoded,
         treatment: Treatment<'_>,
-    ) -> Result<PromptFit, Error> {
+    ) -> Result<(Encoded, PromptFit), Error> {
         let conversation = Conversation::treated(self, request, treatment)?;
         let encoder = Encoder::new(&conversation, treatment)?;
-        let view = last_prompt(&conversation);
-        empty_if_refused(
-            encoder.encode(view, Some(encoded)).map(|prompt| fit(&encoder, view, &prompt, encoded)),
-        )
+        let whole = encoder.encode_with_masks(conversation.as_asked())?;
+        let prompt = match encoder.encode(last_prompt(&conversation), Some(&whole)) {
+            Err(error) if error.cause() != Cause::Unsupported => Vec::new(),
+            prompt => prompt?.input_ids,
+        };
+        let fit = PromptFit { length: prompt.len(), shared: shared_length(&prompt, &whole.input_ids) };
+        Ok((whole, fit))
     }
 
-    /// The same in bytes of `text`, with no tokenizer.
-    pub(crate) fn prompt_fit_in_text(&self, request: &Request, text: &str) -> Result<PromptFit, Error> {
-        let conversation = Conversation::new(self, request)?;
-        let view = last_prompt(&conversation);
-        empty_if_refused(conversation.render(view).map(|prompt| PromptFit {
-            length: prompt.text.len(),
-            shared: shared_text(&prompt.text, text),
-            broken: text_break(&conversation, view, &prompt.text, text),
-        }))
+    /// Why the request's tokens do not start with those of its last message's prompt.
+    pub(crate) fn prompt_break(&self, request: &Request) -> Option<PrefixError> {
+        let (conversation, escape) = (Conversation::new(self, request).ok()?, self.model_escape().ok()?);
+        let encoder = Encoder::new(&conversation, Treatment::text(escape)).ok()?;
+        let (whole, view) = (encoder.encode(conversation.as_asked(), None).ok()?, last_prompt(&conversation));
+        token_break(&encoder, view, &encoder.encode(view, Some(&whole)).ok()?, &whole)
+    }
+
+    /// The same for `text`, which came from `request`, with no tokenizer.
+    pub(crate) fn prompt_break_in_text(&self, request: &Request, text: &str) -> Option<PrefixError> {
+        let conversation = Conversation::new(self, request).ok()?;
+        break_of(&conversation, last_prompt(&conversation), text)
     }
 
     /// The first finished assistant turn that reads differently in `text`, which came from `request`.
-    pub(crate) fn history_rewrite(
-        &self,
-        request: &Request,
-        text: &str,
-    ) -> Result<Option<PrefixError>, Error> {
+    pub(crate) fn history_rewrite(&self, request: &Request, text: &str) -> Option<PrefixError> {
         let is_finished_turn = |count: &usize| vetting::is_assistant(&request.messages[count - 1]);
         let mut views = (1..request.messages.len()).filter(is_finished_turn).map(View::finished).peekable();
-        if views.peek().is_none() {
-            return Ok(None);
-        }
-        let conversation = Conversation::new(self, request)?;
-        Ok(views
-            .find_map(|view| text_break(&conversation, view, &conversation.render(view).ok()?.text, text)))
+        views.peek()?;
+        let conversation = Conversation::new(self, request).ok()?;
+        views.find_map(|view| break_of(&conversation, view, text))
     }
 }
 
@@ -112,37 +103,45 @@ fn last_prompt(conversation: &Conversation<'_>) -> View {
     conversation.as_asked().prompt_of(conversation.messages.len() - 1)
 }
 
-fn empty_if_refused(fit: Result<PromptFit, Error>) -> Result<PromptFit, Error> {
-    match fit {
-        Err(error) if error.cause() != super::Cause::Unsupported => Ok(PromptFit::default()),
-        fit => fit,
+/// Where the tokens of `longer` stop following those of `shorter`, which encodes `view`.
+pub(super) fn token_break(
+    encoder: &Encoder<'_>,
+    view: View,
+    shorter: &Encoded,
+    longer: &Encoded,
+) -> Option<PrefixError> {
+    if longer.input_ids.starts_with(&shorter.input_ids) {
+        return None;
     }
+    let plain = encoder.conversation.render(view).map(|rendered| rendered.text).unwrap_or_default();
+    text_break(encoder.conversation, view, &plain, &shorter.rendered.text, &longer.rendered.text).or_else(
+        || {
+            let shared = shared_length(&shorter.input_ids, &longer.input_ids);
+            let token = |ids: &[u32]| encoder.tokenizer.decode(ids.get(shared..=shared).unwrap_or_default());
+            Some(PrefixError {
+                kind: PrefixErrorKind::BoundaryMerge,
+                message: view.messages,
+                shared: encoder
+                    .tokenizer
+                    .decode(&longer.input_ids[shared.saturating_sub(SHOWN_TOKENS)..shared]),
+                shorter: token(&shorter.input_ids),
+                longer: token(&longer.input_ids),
+            })
+        },
+    )
 }
 
-/// How `shorter`, which encodes `view`, lies in `longer`.
-pub(super) fn fit(encoder: &Encoder<'_>, view: View, shorter: &Encoded, longer: &Encoded) -> PromptFit {
-    let (length, shared) = (shorter.input_ids.len(), shared_length(&shorter.input_ids, &longer.input_ids));
-    let merge = || {
-        let token = |ids: &[u32]| encoder.tokenizer.decode(ids.get(shared..=shared).unwrap_or_default());
-        PrefixError {
-            kind: PrefixErrorKind::BoundaryMerge,
-            message: view.messages,
-            shared: encoder.tokenizer.decode(&longer.input_ids[shared.saturating_sub(SHOWN_TOKENS)..shared]),
-            shorter: token(&shorter.input_ids),
-            longer: token(&longer.input_ids),
-        }
-    };
-    let broken = (shared < length).then(|| {
-        text_break(encoder.conversation, view, &shorter.rendered.text, &longer.rendered.text)
-            .unwrap_or_else(merge)
-    });
-    PromptFit { length, shared, broken }
+/// Where `longer` stops following the text of `view`.
+fn break_of(conversation: &Conversation<'_>, view: View, longer: &str) -> Option<PrefixError> {
+    let shorter = conversation.render(view).ok()?.text;
+    text_break(conversation, view, &shorter, &shorter, longer)
 }
 
-/// Where `longer` stops following `shorter`, which renders `view`.
+/// Where `longer` stops following `shorter`, which is `plain`, the text of `view`, with any media expanded.
 fn text_break(
     conversation: &Conversation<'_>,
     view: View,
+    plain: &str,
     shorter: &str,
     longer: &str,
 ) -> Option<PrefixError> {
@@ -151,11 +150,10 @@ fn text_break(
         return None;
     }
     // Media placeholders may have moved the text, so the place is counted from its end.
-    let plain = conversation.render(view).map(|rendered| rendered.text).unwrap_or_default();
     let plain_at = plain.len().saturating_sub(shorter.len() - at);
     let reaches_the_break = |messages| {
         let history = conversation.render(View { messages, generation_prompt: false, ..view });
-        history.is_ok_and(|history| shared_text(&history.text, &plain) > plain_at)
+        history.is_ok_and(|history| shared_text(&history.text, plain) > plain_at)
     };
     let (kind, message) = if view.generation_prompt && !reaches_the_break(view.messages) {
         (PrefixErrorKind::PromptMismatch, view.messages)

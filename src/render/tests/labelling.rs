@@ -71,7 +71,7 @@ fn a_derived_mask_is_refused_where_history_is_rewritten() {
     assert!(error.shorter.starts_with("<think>Hm") && error.longer.starts_with("Hello"), "{error}");
 
     let text = renderer.render(&sample.request).unwrap().text;
-    assert_eq!(renderer.history_rewrite(&sample.request, &text).unwrap(), Some(error));
+    assert_eq!(renderer.history_rewrite(&sample.request, &text), Some(error));
 }
 
 #[test]
