@@ -63,21 +63,21 @@ impl<'s> Assembler<'s> {
             Operation::StartLoop(plan),
             1 + 2 * usize::from(*is_recursive) + usize::from(plan.has_test),
         );
-        let is_replayed = self.replays(for_loop);
-        if is_replayed {
-            self.operate(Operation::Replay(Step::Enter(start)), 1);
+        let replayed = self.replayed_loop(for_loop);
+        if let Some(number) = replayed {
+            self.operate(Operation::Replay(Step::Enter(number)), 1);
         } else {
             self.emit(Instruction::DupTop);
         }
         self.emit(Instruction::PushLoop(0));
-        plan.cost = self.measure(|this| match is_replayed {
-            true => this.watching(Block::Loop, |this| this.replayed_pass(for_loop, plan)),
-            false => this.pass(for_loop, plan),
+        plan.cost = self.measure(|this| match replayed {
+            Some(number) => this.watching(Block::Loop(number), |this| this.replayed_pass(for_loop, plan)),
+            None => this.pass(for_loop, plan),
         })?;
         self.operations[start] = Operation::StartLoop(plan);
         self.emit(Instruction::PopLoopFrame);
 
-        if is_replayed {
+        if replayed.is_some() {
             self.perform(Operation::Replay(Step::Leave), 0);
             return Ok(());
         }

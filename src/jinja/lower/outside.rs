@@ -7,6 +7,7 @@ use super::Purpose;
 use super::assembler::Assembler;
 use super::tree::{Expression, For, Form};
 use crate::jinja::python::Shape;
+use crate::jinja::python::arithmetic::Arithmetic;
 use crate::jinja::python::compare::Comparison;
 use crate::jinja::replay::{Access, Accesses, Reading, Step};
 use crate::jinja::runtime::{Operation, Operator};
@@ -20,21 +21,29 @@ pub(super) struct Watch<'s> {
     inside: Option<Block>,
     /// The variables of that block which are surely set by now.
     assigned: Vec<&'s str>,
-    list: Vec<Access>,
-    places: HashMap<&'s str, usize>,
-    names: Vec<String>,
-    shadowed: BTreeSet<usize>,
+    accesses: Accesses,
+    /// The number of each variable's steady reading.
+    numbers: HashMap<&'s str, usize>,
+    shadowed: BTreeSet<(Block, &'s str)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Block {
-    Loop,
+    /// With its number.
+    Loop(usize),
     Macro,
 }
 
 impl<'s> Watch<'s> {
-    pub fn finish(self) -> Accesses {
-        Accesses { list: self.list, names: self.names, shadowed: self.shadowed.into_iter().collect() }
+    pub fn finish(mut self) -> Accesses {
+        for (block, name) in std::mem::take(&mut self.shadowed) {
+            let variable = self.variable(name);
+            match block {
+                Block::Loop(number) => self.accesses.shadowed[number].push(variable),
+                Block::Macro => self.accesses.shadowed_in_macros.push(variable),
+            }
+        }
+        self.accesses
     }
 
     pub fn note_assignment(&mut self, name: &'s str) {
@@ -43,27 +52,30 @@ impl<'s> Watch<'s> {
 
     /// Hears of a variable that the machine looks up, as some block around may have set it.
     pub fn note_lookup(&mut self, name: &'s str) {
-        if self.inside.is_some()
-            && !self.assigned.iter().rev().take(RECENT_ASSIGNMENTS).any(|set| *set == name)
-        {
-            let place = self.place(name);
-            self.shadowed.insert(place);
-        }
+        let is_set = || self.assigned.iter().rev().take(RECENT_ASSIGNMENTS).any(|set| *set == name);
+        self.shadowed.extend(self.inside.filter(|_| !is_set()).map(|block| (block, name)));
     }
 
-    fn place(&mut self, name: &'s str) -> usize {
-        *self.places.entry(name).or_insert_with(|| {
-            self.names.push(name.into());
-            self.names.len() - 1
-        })
+    fn variable(&mut self, name: &'s str) -> Reading {
+        let number = self.numbers.get(name).copied().unwrap_or_else(|| self.next_steady());
+        self.numbers.insert(name, number);
+        Reading::Steady(number, Reading::Variable(name.into()).into())
+    }
+
+    fn next_steady(&mut self) -> usize {
+        self.accesses.steady += 1;
+        self.accesses.steady - 1
     }
 }
 
 impl<'s> Assembler<'s> {
-    /// Whether this loop, which is about to be written, gets its passes replayed.
-    pub fn replays(&self, for_loop: &For) -> bool {
+    /// Numbers the loop that is about to be written, if its passes are to be replayed.
+    pub fn replayed_loop(&mut self, for_loop: &For) -> Option<usize> {
         let is_plain = for_loop.test.is_none() && for_loop.otherwise.is_empty() && !for_loop.is_recursive;
-        self.can_watch() && is_plain
+        (self.can_watch() && is_plain).then(|| {
+            self.watch.accesses.shadowed.push(Vec::new());
+            self.watch.accesses.shadowed.len() - 1
+        })
     }
 
     fn can_watch(&self) -> bool {
@@ -111,14 +123,14 @@ impl<'s> Assembler<'s> {
     }
 
     fn access(&mut self, access: Access, operands: usize) {
-        self.operate(Operation::Replay(Step::Access(self.watch.list.len())), operands);
-        self.watch.list.push(access);
+        self.operate(Operation::Replay(Step::Access(self.watch.accesses.list.len())), operands);
+        self.watch.accesses.list.push(access);
     }
 
     fn outside_variable(&mut self, name: &'s str) -> Option<Reading> {
         match self.scopes.iter().rposition(|scope| scope.stored.contains(name)) {
-            None | Some(0) if name != "self" => Some(Reading::Variable(self.watch.place(name))),
-            Some(1) if name == "loop" && self.watch.inside == Some(Block::Loop) => Some(Reading::Loop),
+            None | Some(0) if name != "self" => Some(self.watch.variable(name)),
+            Some(1) if name == "loop" && self.watch.inside != Some(Block::Macro) => Some(Reading::Loop),
             _ => None,
         }
     }
@@ -134,15 +146,21 @@ impl<'s> Assembler<'s> {
                 Operator::Item,
                 [self.reading(parent)?, Reading::Constant((*name).into())].into(),
             ),
-            Form::Apply(operator, operands) if has_no_effect(operator) => match &operands[..] {
-                [only] => Reading::Unary(operator.clone(), self.reading(only)?.into()),
-                [left, right] => {
-                    Reading::Binary(operator.clone(), [self.reading(left)?, self.reading(right)?].into())
-                }
-                _ => return None,
-            },
+            Form::Apply(operator, operands) if has_no_effect(operator) => self.applied(operator, operands)?,
             _ => return None,
         })
+    }
+
+    fn applied(&mut self, operator: &Operator, operands: &[Expression<'s>]) -> Option<Reading> {
+        let operands: Vec<_> = operands.iter().map(|operand| self.reading(operand)).collect::<Option<_>>()?;
+        // These never look into a namespace. They make up `messages | length - 1`.
+        let is_steady = matches!(operator, Operator::Filter(..) | Operator::Arithmetic(Arithmetic::Subtract))
+            && operands.iter().all(|operand| matches!(operand, Reading::Constant(_) | Reading::Steady(..)));
+        let reading = match <[_; 1]>::try_from(operands) {
+            Ok([only]) => Reading::Unary(operator.clone(), only.into()),
+            Err(more) => Reading::Binary(operator.clone(), more.try_into().ok()?),
+        };
+        Some(if is_steady { Reading::Steady(self.watch.next_steady(), reading.into()) } else { reading })
     }
 }
 

@@ -48,7 +48,11 @@ pub(crate) fn py(value: &Value) -> Py<'_> {
     match value.kind() {
         ValueKind::None => Py::None,
         ValueKind::Bool => Py::Bool(value.is_true()),
-        ValueKind::Number if value.is_integer() => Py::Int(value.clone().try_into().unwrap_or_default()),
+        ValueKind::Number if value.is_integer() => Py::Int(match value.as_usize() {
+            // Counts and places, which are nearly all integers, are read without a copy.
+            Some(count) => count as i128,
+            None => value.clone().try_into().unwrap_or_default(),
+        }),
         ValueKind::Number => Py::Float(value.clone().try_into().unwrap_or_default()),
         _ => Py::Undefined,
     }

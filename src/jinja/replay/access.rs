@@ -14,11 +14,13 @@ use crate::jinja::runtime::Operator;
 #[derive(Debug, Default)]
 pub(crate) struct Accesses {
     pub list: Vec<Access>,
-    /// The top-level variables, which a [`Reading`] knows by their place here.
-    pub names: Vec<String>,
-    /// The variables that a block may read before it sets its own of that name. Such a read cannot be
-    /// told from a local one, so passes are replayed only while these stay as they first were.
-    pub shadowed: Vec<usize>,
+    /// How many readings are [`Reading::Steady`].
+    pub steady: usize,
+    /// For each loop, the variables that it may read before it sets its own of that name. Such a read
+    /// cannot be told from a local one, so passes are replayed only while these stay as they first were.
+    pub shadowed: Vec<Vec<Reading>>,
+    /// The same for all the macros, which any loop may call.
+    pub shadowed_in_macros: Vec<Reading>,
 }
 
 #[derive(Debug)]
@@ -35,41 +37,52 @@ pub(crate) enum Access {
 #[derive(Debug)]
 pub(crate) enum Reading {
     Constant(Value),
-    Variable(usize),
+    Variable(String),
     Loop,
     Attribute(Box<Self>, String),
     Unary(Operator, Box<Self>),
     Binary(Operator, Box<[Self; 2]>),
+    /// One that cannot change while a top-level loop runs, with its number.
+    Steady(usize, Box<Self>),
 }
 
 /// What readings see.
 pub(super) struct Outside<'a> {
     pub state: &'a State<'a, 'a>,
-    pub names: &'a [String],
-    /// Empty unless a top-level loop is running, when no top-level variable can be set.
-    pub variables: &'a [OnceCell<Value>],
     pub running: &'a Value,
+    /// Empty unless a top-level loop is running.
+    pub steady: &'a [OnceCell<Value>],
 }
 
 impl<'a> Outside<'a> {
-    pub fn variable(&self, place: usize) -> Cow<'a, Value> {
-        let look_up = || self.state.lookup(&self.names[place]).unwrap_or_default();
-        self.variables
-            .get(place)
-            .map_or_else(|| Cow::Owned(look_up()), |known| Cow::Borrowed(known.get_or_init(look_up)))
+    #[inline]
+    pub fn read(&self, reading: &'a Reading) -> Result<Cow<'a, Value>> {
+        match reading {
+            Reading::Constant(value) => Ok(Cow::Borrowed(value)),
+            Reading::Loop => Ok(Cow::Borrowed(self.running)),
+            Reading::Steady(number, _)
+                if let Some(value) = self.steady.get(*number).and_then(OnceCell::get) =>
+            {
+                Ok(Cow::Borrowed(value))
+            }
+            _ => self.work_out(reading).map(Cow::Owned),
+        }
     }
 
-    pub fn read(&self, reading: &'a Reading) -> Result<Cow<'a, Value>> {
-        budget::spend(2)?;
+    fn work_out(&self, reading: &'a Reading) -> Result<Value> {
+        budget::spend(4)?;
         let owned = |operand| self.read(operand).map(Cow::into_owned);
         match reading {
-            Reading::Constant(value) => return Ok(Cow::Borrowed(value)),
-            Reading::Variable(place) => return Ok(self.variable(*place)),
-            Reading::Loop => return Ok(Cow::Borrowed(self.running)),
+            Reading::Constant(_) | Reading::Loop => owned(reading),
+            Reading::Variable(name) => Ok(self.state.lookup(name).unwrap_or_default()),
             Reading::Attribute(parent, name) => lookup::attribute(&*self.read(parent)?, name),
             Reading::Unary(operator, operand) => operator.apply(std::slice::from_ref(&*self.read(operand)?)),
             Reading::Binary(operator, pair) => operator.apply(&[owned(&pair[0])?, owned(&pair[1])?]),
+            Reading::Steady(number, reading) => {
+                let value = self.work_out(reading)?;
+                self.steady.get(*number).inspect(|kept| drop(kept.set(value.clone())));
+                Ok(value)
+            }
         }
-        .map(Cow::Owned)
     }
 }

@@ -11,6 +11,7 @@
 
 mod access;
 mod passes;
+mod paths;
 mod seen;
 #[cfg(test)]
 mod tests;

@@ -38,10 +38,6 @@ impl Seen {
             _ => address(seen).is_some_and(|seen| address(value) == Some(seen)),
         }
     }
-
-    pub fn bytes(&self) -> usize {
-        size_of::<Self>() + if let Self::Data(value) = self { value.as_str().map_or(0, str::len) } else { 0 }
-    }
 }
 
 /// What tells a list or dict of the request from every other, for as long as it is held.
