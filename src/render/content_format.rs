@@ -9,8 +9,8 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use serde_json::{Value, json};
 
-use super::{Error, Renderer};
-use crate::chat::{ContentFormat, Request};
+use super::{Error, Renderer, vetting};
+use crate::chat::{ContentFormat, Request, member};
 use crate::jinja::Template;
 
 /// Digits come through changes of case, escaping and `tojson` unchanged.
@@ -107,8 +107,8 @@ impl ContentFormats {
         };
         let mut messages = Cow::Borrowed(request.messages.as_slice());
         for (index, message) in request.messages.iter().enumerate() {
-            let role = message["role"].as_str().unwrap_or_default();
-            let converted = reshape(role, &message["content"], support.of(role)).map_err(|kind| {
+            let role = vetting::role(message);
+            let converted = reshape(role, member(message, "content"), support.of(role)).map_err(|kind| {
                 Error::Request(format!(
                     "message {index} has a part of type `{kind}`, which would be lost: \
                      {role} content goes to this template as a string"

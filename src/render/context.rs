@@ -3,13 +3,14 @@
 use serde_json::{Map, Value as Json};
 
 use super::Error;
+use crate::chat::member;
 use crate::jinja::Value;
 
 /// The names that reasoning goes by, in the order in which Transformers looks for them.
 pub(crate) const REASONING_FIELDS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
 
 pub(crate) fn reasoning(message: &Json) -> Option<&Json> {
-    REASONING_FIELDS.iter().find_map(|name| message.get(name).filter(|value| !value.is_null()))
+    REASONING_FIELDS.iter().map(|name| member(message, name)).find(|value| !value.is_null())
 }
 
 /// Drops null fields, and copies the reasoning to the names that templates read. A key may come
@@ -21,9 +22,7 @@ pub(super) fn clean_message(
     let Json::Object(fields) = message else {
         return Err(Error::Request(format!("messages[{index}] is not an object")));
     };
-    // Comparing a few keys is quicker than hashing three names.
-    let has_reasoning = fields.keys().any(|key| REASONING_FIELDS.contains(&key.as_str()));
-    let reasoning = has_reasoning.then(|| reasoning(message)).flatten();
+    let reasoning = reasoning(message);
     let present =
         fields.iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key.as_str(), value));
     // Templates can print a whole message, so the order of its keys matters.

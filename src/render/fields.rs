@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 
 use super::conversation::Part;
 use super::{Cause, context, marks, vetting};
+use crate::chat::member;
 
 /// Something that a template either prints or drops.
 #[derive(Debug)]
@@ -37,7 +38,7 @@ pub(super) fn collect<'j>(part: Part, json: &'j Json, fields: &mut Vec<Field<'j>
                 role if vetting::is_tool_role(role) => Cause::ToolResultDropped,
                 _ => Cause::PromptDropped,
             };
-            for text in texts(&json["content"], cause == Cause::ToolResultDropped) {
+            for text in texts(member(json, "content"), cause == Cause::ToolResultDropped) {
                 add(cause, vec![text]);
             }
             if cause == Cause::TextDropped {
@@ -46,7 +47,7 @@ pub(super) fn collect<'j>(part: Part, json: &'j Json, fields: &mut Vec<Field<'j>
                 {
                     add(Cause::ReasoningDropped, vec![text]);
                 }
-                for call in json["tool_calls"].as_array().into_iter().flatten().map(function) {
+                for call in member(json, "tool_calls").as_array().into_iter().flatten().map(function) {
                     let mut strings = Vec::from_iter(call["name"].as_str());
                     marks::each_string(&call["arguments"], &mut |text| strings.push(text));
                     add(Cause::ToolCallDropped, strings);

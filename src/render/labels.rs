@@ -7,6 +7,7 @@ use super::encoder::{Encoder, Treatment};
 use super::loss::{LossCheck, Shown};
 use super::tokens::{shared_length, shared_text};
 use super::{Cause, Encoded, Error, Supervised, context, prefix, vetting};
+use crate::chat::member;
 
 /// A turn that weighs no more than this is not trained.
 const NO_WEIGHT: f64 = 1e-6;
@@ -169,7 +170,8 @@ impl<'c> Labeller<'c> {
 
 /// In a field of its own, or in `<think>` tags at the start of the text.
 fn has_reasoning(message: &Json) -> bool {
-    let text = message["content"].as_str().or_else(|| message["content"][0]["text"].as_str());
+    let content = member(message, "content");
+    let text = content.as_str().or_else(|| content[0]["text"].as_str());
     let inline = text.and_then(|text| text.trim_start().strip_prefix("<think>")?.split_once("</think>"));
     context::reasoning(message).is_some_and(|reasoning| reasoning != "")
         || inline.is_some_and(|(reasoning, _)| !reasoning.trim().is_empty())

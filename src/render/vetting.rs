@@ -3,11 +3,12 @@
 use serde_json::Value as Json;
 
 use super::{Cause, Error};
+use crate::chat::member;
 
 pub(super) const MEDIA: [&str; 3] = ["video", "audio", "image"];
 
 pub(super) fn role(message: &Json) -> &str {
-    message["role"].as_str().unwrap_or_default()
+    member(message, "role").as_str().unwrap_or_default()
 }
 
 pub(super) fn is_assistant(message: &Json) -> bool {
@@ -28,7 +29,7 @@ fn is_media_block(kind: &str) -> bool {
 }
 
 pub(crate) fn has_media(messages: &[Json]) -> bool {
-    let mut parts = messages.iter().filter_map(|message| message["content"].as_array()).flatten();
+    let mut parts = messages.iter().filter_map(|message| member(message, "content").as_array()).flatten();
     parts.any(|part| part["type"].as_str().is_some_and(is_media_block))
 }
 
@@ -49,7 +50,7 @@ pub(super) fn check(messages: &[Json], allow: &[Cause]) -> Result<(), Error> {
     for (index, message) in messages.iter().enumerate().filter(|(_, message)| message.is_object()) {
         let role = role(message);
         if !is_known_role(role) && !allow.contains(&Cause::UnknownRole) {
-            let role = &message["role"];
+            let role = member(message, "role");
             let known = "system, developer, user, assistant or tool";
             return Err(Error::rejected(
                 Cause::UnknownRole,
@@ -57,7 +58,7 @@ pub(super) fn check(messages: &[Json], allow: &[Cause]) -> Result<(), Error> {
             ));
         }
         if !allow.contains(&Cause::UnknownBlock)
-            && let Some(what) = unknown_content(&message["content"], is_tool_role(role))
+            && let Some(what) = unknown_content(member(message, "content"), is_tool_role(role))
         {
             return Err(Error::rejected(Cause::UnknownBlock, format!("messages[{index}] has {what}")));
         }

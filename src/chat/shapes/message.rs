@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use super::attachments::Attachments;
 use super::error::{Result, malformed, wrong_type};
 use super::{Conversion, SampleFault, is_empty, nulls, object, take};
+use crate::chat::members;
 
 /// ShareGPT's role for an assistant turn whose text is one tool call, or a list of them.
 const CALLER: &str = "function_call";
@@ -41,7 +42,7 @@ impl Conversion {
             return Err(wrong_type("a message", "an object", &message));
         };
         nulls::drop_members(&mut message);
-        if !message.contains_key("role") {
+        if !members::has(&message, "role") {
             message = from_sharegpt(message)?;
         }
         let weight = take_weight(&mut message)?;
@@ -51,7 +52,7 @@ impl Conversion {
         if let Some(given) = message.get_mut("tool_calls") {
             calls = self.calls("`tool_calls`", given.take())?;
         }
-        if let Some(call) = message.shift_remove("function_call") {
+        if let Some(call) = members::remove(&mut message, "function_call") {
             calls.extend(self.calls("`function_call`", call)?);
         }
         if let Some(content) = message.get_mut("content")
@@ -64,7 +65,7 @@ impl Conversion {
         }
         // Templates ask whether the key is there, and then take its first call.
         match calls.is_empty() {
-            true => message.shift_remove("tool_calls"),
+            true => members::remove(&mut message, "tool_calls"),
             false => message.insert("tool_calls".into(), calls.into()),
         };
 
@@ -73,7 +74,7 @@ impl Conversion {
                 self.tolerate(SampleFault::UnusedKey, format!("templates do not read its `{key}`"))?;
             }
         }
-        if !SAYING.iter().any(|key| message.contains_key(*key)) {
+        if !SAYING.iter().any(|key| members::has(&message, key)) {
             return Err(malformed("it has no `content`"));
         }
         Ok((message.into(), weight))

@@ -13,7 +13,7 @@ mod tools;
 
 use serde_json::{Map, Value};
 
-use super::{Request, Sample};
+use super::{Request, Sample, members};
 use attachments::Attachments;
 use error::{Result, wrong_type};
 pub use error::{SampleError, SampleFault};
@@ -203,7 +203,7 @@ fn take_settings(row: &mut Map<String, Value>, wrap_tools: bool) -> Result<Reque
 
 /// Takes out the first of these members that the object has.
 fn take<'k>(object: &mut Map<String, Value>, keys: &[&'k str]) -> Option<(&'k str, Value)> {
-    keys.iter().find_map(|key| Some((*key, object.shift_remove(*key)?)))
+    keys.iter().find_map(|key| Some((*key, members::remove(object, key)?)))
 }
 
 fn object<const N: usize>(members: [(&str, Value); N]) -> Map<String, Value> {
