@@ -48,7 +48,7 @@ impl<'c> Evidence<'c> {
             finder.find_iter(data).nth(1).is_none() && finder.find(self.wording.as_bytes()).is_none()
         };
         // A sample has no quotes, as text with quotes could be some other field printed as JSON.
-        let samples = field.strings[0].trim().split(['"', '\'']).map(|piece| head(piece.as_bytes()));
+        let samples = between_quotes(field.strings[0].trim().as_bytes()).map(head);
         let is_telling =
             |sample: &&[u8]| sample.len() >= SHORTEST_SAMPLE && sample.iter().any(|byte| *byte >= b'A');
         field
@@ -58,6 +58,11 @@ impl<'c> Evidence<'c> {
             .is_some()
             && samples.filter(is_telling).take(MOST_TRIES).any(is_unique)
     }
+}
+
+fn between_quotes(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memchr2_iter(b'"', b'\'', text).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 fn head(text: &[u8]) -> &[u8] {

@@ -8,6 +8,8 @@ use crate::model::{Piece, Tokenizer};
 /// Enough for a question and its answer.
 const USUAL_NEW_PIECES: usize = 24;
 
+const SHORT_BYTES: usize = 32;
+
 pub(super) struct Tokens {
     pub ids: Vec<u32>,
     /// For each span, the tokens that overlap it.
@@ -24,6 +26,19 @@ pub(super) struct Earlier<'t> {
     pub pieces: &'t [(Piece, usize)],
     /// The bytes in the tokenizer's longest added token.
     pub longest_token: usize,
+}
+
+impl<'t> Earlier<'t> {
+    /// The ids of a piece of `text` that is short and came lately, as a role's name or a line break does.
+    /// Starting the tokenizer costs more than such a piece itself.
+    fn ids_of_short(&self, text: &str, piece: &Piece) -> Option<&'t [u32]> {
+        let is_short = piece.token.is_none() && piece.range.start > 0 && piece.range.len() <= SHORT_BYTES;
+        let wanted = is_short.then(|| &text.as_bytes()[piece.range.clone()])?;
+        self.pieces.array_windows().rev().take(USUAL_NEW_PIECES).find_map(|[(_, start), (other, end)]| {
+            let is_same = other.token.is_none() && self.text.as_bytes()[other.range.clone()] == *wanted;
+            is_same.then(|| &self.ids[*start..*end])
+        })
+    }
 }
 
 /// `escaped` are the control tokens to encode as text, and `spans` the ranges to find the tokens of.
@@ -64,7 +79,10 @@ pub(super) fn tokenize(
     tokens.ids.extend_from_slice(&earlier.ids[..tokens.pieces.last().map_or(0, |(_, ids)| *ids)]);
     let mut offsets = (!spans.is_empty()).then(|| Vec::with_capacity(tokens.ids.capacity()));
     for piece in pieces {
-        tokenizer.encode_piece(text, &piece, &[], &mut tokens.ids, offsets.as_mut())?;
+        match earlier.ids_of_short(text, &piece) {
+            Some(ids) => tokens.ids.extend_from_slice(ids),
+            None => tokenizer.encode_piece(text, &piece, &[], &mut tokens.ids, offsets.as_mut())?,
+        }
         tokens.pieces.push((piece, tokens.ids.len()));
     }
     tokens.spanned = mask::overlapping(&offsets.unwrap_or_default(), spans);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use indexmap::IndexMap;
 use regex_syntax::is_word_character;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::Piece;
 use super::vocabulary::Vocabulary;
 use crate::model::ModelError;
+
+/// The library picks its quickest matcher for up to 100 tokens, and Llama 3 alone reserves 256.
+const MOST_DFA_BYTES: usize = 16 << 10;
 
 /// A token that is matched in the text before the model's own splitting.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,7 +126,10 @@ impl Matcher {
         tokens.retain(|(_, token)| !pattern(&token.content).is_ok_and(|pattern| pattern.is_empty()));
         let patterns =
             tokens.iter().map(|(_, token)| pattern(&token.content)).collect::<Result<Vec<_>, _>>()?;
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&patterns);
+        let kind = (patterns.iter().map(String::len).sum::<usize>() <= MOST_DFA_BYTES)
+            .then_some(AhoCorasickKind::DFA);
+        let build =
+            || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).kind(kind).build(&patterns);
         let automaton = (!patterns.is_empty()).then(build).transpose();
         let automaton =
             automaton.map_err(|cause| ModelError::unsupported(format!("too many added tokens: {cause}")))?;
