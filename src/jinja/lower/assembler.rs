@@ -11,7 +11,7 @@ use crate::jinja::runtime::Operation;
 use crate::jinja::syntax::Line;
 
 /// The one filter that lowered code applies. Its last argument is the index of an [`Operation`].
-pub(crate) const DISPATCH: &str = "";
+pub(crate) const DISPATCH: &str = "_";
 
 pub(super) struct Assembler<'s> {
     pub instructions: Instructions<'s>,

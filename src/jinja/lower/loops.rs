@@ -18,7 +18,10 @@ impl<'s> Assembler<'s> {
     pub fn for_loop(&mut self, for_loop: &For<'s>) -> Result<()> {
         if !for_loop.is_recursive {
             self.expression(&for_loop.items)?;
-            return self.passes(for_loop);
+            return match self.replayed_loop(for_loop) {
+                Some(number) => self.replayed_passes(for_loop, number),
+                None => self.passes(for_loop),
+            };
         }
         let inside = Scope::new([], &[], |walk| {
             walk.body(&for_loop.body, Place::Direct);
@@ -63,24 +66,12 @@ impl<'s> Assembler<'s> {
             Operation::StartLoop(plan),
             1 + 2 * usize::from(*is_recursive) + usize::from(plan.has_test),
         );
-        let replayed = self.replayed_loop(for_loop);
-        if let Some(number) = replayed {
-            self.operate(Operation::Replay(Step::Enter(number)), 1);
-        } else {
-            self.emit(Instruction::DupTop);
-        }
+        self.emit(Instruction::DupTop);
         self.emit(Instruction::PushLoop(0));
-        plan.cost = self.measure(|this| match replayed {
-            Some(number) => this.watching(Block::Loop(number), |this| this.replayed_pass(for_loop, plan)),
-            None => this.pass(for_loop, plan),
-        })?;
+        plan.cost = self.measure(|this| this.pass(for_loop, plan))?;
         self.operations[start] = Operation::StartLoop(plan);
         self.emit(Instruction::PopLoopFrame);
 
-        if replayed.is_some() {
-            self.perform(Operation::Replay(Step::Leave), 0);
-            return Ok(());
-        }
         if let Some(site) = site {
             self.operate(Operation::TraceLoop(site.clone()), 1);
         }
@@ -101,57 +92,63 @@ impl<'s> Assembler<'s> {
         if plan.has_test {
             self.operate(Operation::PrepareLoop, 1);
         }
-        self.each_item(head, for_loop, plan, |this, scope| {
-            let write = |this: &mut Self| {
-                this.assign(&for_loop.target, Operation::Assign);
-                if plan.is_visible {
-                    this.emit(Instruction::DupTop);
-                    this.emit(Instruction::StoreLocal("loop"));
-                }
-                this.body(&for_loop.body)
-            };
-            // MiniJinja empties the loop's frame for each pass, but not the closure of a macro in it.
-            if defines_macro(&for_loop.body) {
-                this.framed(scope, write)
-            } else {
-                this.scoped(scope, write)
-            }?;
-            if !for_loop.otherwise.is_empty() {
-                this.operate(Operation::CompleteLoop, 1);
-            }
-            Ok(())
-        })
-    }
-
-    /// Its variables get a frame of their own, so that between passes only the top level's are in sight.
-    /// `loop` is not among them, nor on the stack: it is always read as an access.
-    fn replayed_pass(&mut self, for_loop: &For<'s>, plan: LoopPlan) -> Result<()> {
-        let head = self.here();
-        self.perform(Operation::Replay(Step::Skip), 0);
-        self.each_item(head, for_loop, plan, |this, scope| {
-            this.framed(scope, |this| {
-                this.assign(&for_loop.target, Operation::Assign);
-                this.body(&for_loop.body)
-            })
-        })
-    }
-
-    /// Writes code that finds the next item on the stack, and then goes back to `head`.
-    fn each_item(
-        &mut self,
-        head: u32,
-        for_loop: &For<'s>,
-        plan: LoopPlan,
-        write: impl FnOnce(&mut Self, Scope<'s>) -> Result<()>,
-    ) -> Result<()> {
         let exhausted = self.jump(Instruction::Iterate);
         self.open.push(Open::Loop { head, breaks: vec![exhausted] });
         let parameters = for_loop.target.names().chain(plan.is_visible.then_some("loop"));
-        write(self, Scope::of_body(parameters, &self.scopes, &for_loop.body))?;
+        let scope = Scope::of_body(parameters, &self.scopes, &for_loop.body);
+        let write = |this: &mut Self| {
+            this.assign(&for_loop.target, Operation::Assign);
+            if plan.is_visible {
+                this.emit(Instruction::DupTop);
+                this.emit(Instruction::StoreLocal("loop"));
+            }
+            this.body(&for_loop.body)
+        };
+        // MiniJinja empties the loop's frame for each pass, but not the closure of a macro in it.
+        if defines_macro(&for_loop.body) { self.framed(scope, write) } else { self.scoped(scope, write) }?;
+        if !for_loop.otherwise.is_empty() {
+            self.operate(Operation::CompleteLoop, 1);
+        }
         self.emit(Instruction::Jump(head));
         if let Some(Open::Loop { breaks, .. }) = self.open.pop() {
             breaks.into_iter().for_each(|jump| self.land(jump));
         }
+        Ok(())
+    }
+
+    /// Runs a loop whose passes may be skipped. Each has a frame of its own, so that between them only
+    /// the top level's variables are in sight. `loop` is not among its own: it is read as an access.
+    fn replayed_passes(&mut self, for_loop: &For<'s>, number: usize) -> Result<()> {
+        let mut plan =
+            LoopPlan { is_visible: reads_implicitly(&for_loop.body, "loop"), ..LoopPlan::default() };
+        self.line = for_loop.line;
+        let start = self.operate(Operation::Replay(Step::Enter(number, plan)), 1);
+        self.emit(Instruction::DiscardTop);
+        let head = self.here();
+        let parameters = for_loop.target.names().chain(plan.is_visible.then_some("loop"));
+        let scope = Scope::of_body(parameters, &self.scopes, &for_loop.body);
+        let pass = |this: &mut Self| {
+            this.operate(Operation::Replay(Step::Next), 0);
+            this.emit(Instruction::DupTop);
+            this.emit(Instruction::IsUndefined);
+            this.emit(Instruction::Not);
+            let exhausted = this.jump(Instruction::JumpIfFalse);
+            this.open.push(Open::Loop { head, breaks: Vec::new() });
+            this.framed(scope, |this| {
+                this.assign(&for_loop.target, Operation::Assign);
+                this.body(&for_loop.body)
+            })?;
+            this.emit(Instruction::Jump(head));
+            if let Some(Open::Loop { breaks, .. }) = this.open.pop() {
+                breaks.into_iter().for_each(|jump| this.land(jump));
+            }
+            this.operate(Operation::Replay(Step::Break), 0);
+            this.land(exhausted);
+            this.emit(Instruction::DiscardTop);
+            Ok(())
+        };
+        plan.cost = self.measure(|this| this.watching(Block::Loop(number), pass))?;
+        self.operations[start] = Operation::Replay(Step::Enter(number, plan));
         Ok(())
     }
 

@@ -9,9 +9,9 @@ use super::access::{Access, Accesses, Outside};
 use super::paths::{Followed, Fork, Key, Paths};
 use super::seen::{self, Seen};
 use crate::jinja::budget;
-use crate::jinja::error::Result;
-use crate::jinja::python::{namespace, py};
-use crate::jinja::runtime::{Loop, Position, Transcript};
+use crate::jinja::error::{Result, unsupported};
+use crate::jinja::python::{Instance, namespace, py};
+use crate::jinja::runtime::{Loop, LoopPlan, Position, Transcript};
 
 thread_local! {
     /// Lent to the render that this thread is running, since the machine takes no state from its caller.
@@ -57,11 +57,11 @@ struct Noting {
 /// What a lowering for replay adds to the operations.
 #[derive(Debug)]
 pub(crate) enum Step {
-    /// Takes the loop with this number, and gives it back.
-    Enter(usize),
-    /// Comes before each pass, and takes the loop past the items that it can replay.
-    Skip,
-    Leave,
+    /// Starts the loop with this number over its operand.
+    Enter(usize, LoopPlan),
+    /// Replays as many passes as it can, and gives the next item, or an undefined value at the end.
+    Next,
+    Break,
     /// One of the [`Accesses`]. An assignment takes its value.
     Access(usize),
 }
@@ -69,9 +69,12 @@ pub(crate) enum Step {
 impl Step {
     pub fn run(&self, state: &mut State, operand: &Value) -> Result<Value> {
         LENT.with_borrow_mut(|passes| match *self {
-            Self::Enter(number) => passes.enter(state, number, operand).map(|()| operand.clone()),
-            Self::Skip => passes.skip(state).map(|()| Value::UNDEFINED),
-            Self::Leave => {
+            Self::Enter(number, plan) => {
+                let this = Loop::start(plan, std::slice::from_ref(operand))?;
+                passes.enter(state, number, this).map(|()| Value::UNDEFINED)
+            }
+            Self::Next => passes.next(state),
+            Self::Break => {
                 passes.leave();
                 Ok(Value::UNDEFINED)
             }
@@ -94,10 +97,10 @@ impl Passes {
         result
     }
 
-    fn enter(&mut self, state: &State, number: usize, this: &Value) -> Result<()> {
+    fn enter(&mut self, state: &State, number: usize, this: Value) -> Result<()> {
         let Accesses { steady, shadowed, shadowed_in_macros, .. } = &*self.accesses;
         budget::spend(*steady)?;
-        self.running.this = this.clone();
+        self.running.this = this;
         self.running.steady.resize_with(*steady, OnceCell::new);
 
         let outside = self.running.outside(state);
@@ -144,19 +147,16 @@ impl Passes {
         Ok(value)
     }
 
-    fn skip(&mut self, state: &mut State) -> Result<()> {
+    fn next(&mut self, state: &mut State) -> Result<Value> {
         if let Some(Noting { key, item, fork, start }) = self.noting.take() {
             match Transcript::of(state).since(start) {
                 Some((text, spans)) => self.paths.finish(key, item, fork, text, spans),
                 None => self.paths.abandon(),
             }
         }
-        let (Some(number), Some(this)) = (self.running.number, py(&self.running.this).downcast::<Loop>())
-        else {
-            return Ok(());
-        };
+        let Some(this) = py(&self.running.this).downcast::<Loop>() else { return Ok(Value::UNDEFINED) };
         this.skip_while(|item| {
-            let Some(key) = seen::address(item).map(|address| (number, address)) else { return Ok(false) };
+            let Some(key) = self.running.number.zip(seen::address(item)) else { return Ok(false) };
             match self.paths.follow(key, &self.accesses.list, &self.running.outside(state)) {
                 Followed::ToTheEnd(text, spans) => {
                     #[cfg(test)]
@@ -169,6 +169,14 @@ impl Passes {
                     Ok(false)
                 }
             }
-        })
+        })?;
+        match this.advance()? {
+            Some(item) if item.is_undefined() => Err(unsupported("replaying a loop over an undefined item")),
+            Some(item) => Ok(item),
+            None => {
+                self.leave();
+                Ok(Value::UNDEFINED)
+            }
+        }
     }
 }

@@ -108,8 +108,14 @@ fn any_body(extra: &[&'static str]) -> impl Strategy<Value = String> + use<> {
 }
 
 fn any_loop() -> impl Strategy<Value = String> {
-    const ITEMS: [&str; 5] =
-        ["messages", "messages[::-1]", "messages[1:]", "messages * 2", "messages | select"];
+    const ITEMS: [&str; 6] = [
+        "messages",
+        "messages[::-1]",
+        "messages[1:]",
+        "messages * 2",
+        "messages | select",
+        "messages + [lost]",
+    ];
     const ENDS: [&str; 4] =
         ["", "", "{% if ns.a > 2 %}{% break %}{% endif %}.", "{% if loop.last %}{% continue %}{% endif %}."];
     let body = any_body(&[
