@@ -20,14 +20,14 @@ impl Spellings {
             is_byte_level: options.byte_level,
             has_byte_tokens: options.byte_fallback,
         };
-        let prefix = options.continuing_subword_prefix.as_deref().unwrap_or_default();
-        let suffix = options.end_of_word_suffix.as_deref().unwrap_or_default();
+        let (prefix, suffix) =
+            (options.continuing_subword_prefix.as_deref(), options.end_of_word_suffix.as_deref());
         let width = |id: u32| match spellings.get(id) {
             spelling if Some(spelling) == options.unk_token.as_deref() || Some(id) == options.unk_id => 0,
             spelling if spellings.byte_token(spelling).is_some() => 1,
             spelling => {
-                let bare = spelling.strip_prefix(prefix).unwrap_or(spelling);
-                let bare = bare.strip_suffix(suffix).unwrap_or(bare);
+                let bare = prefix.and_then(|prefix| spelling.strip_prefix(prefix)).unwrap_or(spelling);
+                let bare = suffix.and_then(|suffix| bare.strip_suffix(suffix)).unwrap_or(bare);
                 (if options.byte_level { bare.chars().count() } else { bare.len() }) as u32
             }
         };
