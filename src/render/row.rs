@@ -86,11 +86,17 @@ impl Row {
 
     /// The weight of each trained token's turn, and 0 for the rest.
     pub fn loss_weights(&self) -> Vec<f64> {
-        let mut weights = vec![0.0; self.input_ids.len()];
-        for run in &self.supervised {
-            weights[run.tokens.clone()].fill(run.weight);
-        }
-        weights
+        self.weight_runs().flat_map(|(weight, count)| std::iter::repeat_n(weight, count)).collect()
+    }
+
+    /// Each of those weights, and how many tokens in a row have it. That may be none.
+    pub(crate) fn weight_runs(&self) -> impl Iterator<Item = (f64, usize)> {
+        let start =
+            |run: usize| self.supervised.get(run).map_or(self.input_ids.len(), |run| run.tokens.start);
+        let runs = self.supervised.iter().enumerate().flat_map(move |(index, run)| {
+            [(run.weight, run.tokens.len()), (0.0, start(index + 1) - run.tokens.end)]
+        });
+        std::iter::once((0.0, start(0))).chain(runs)
     }
 
     /// Positions from 1, which start again on the rejected side of a pair.

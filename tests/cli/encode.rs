@@ -271,18 +271,33 @@ fn a_job_that_cannot_be_done_exits_2_and_harms_nothing() {
     }
 }
 
-#[test]
-fn parquet_has_the_columns_that_any_row_needs() {
+/// The rows of the data as JSON Lines, and as Parquet.
+fn in_both_formats(data: String) -> [Vec<Value>; 2] {
     use parquet::file::reader::SerializedFileReader;
 
-    let last = json!({"prompt": "Q?", "chosen": "Yes.", "rejected": "No."});
-    let folder = with_data(many_rows() + &last.to_string());
+    let folder = with_data(data);
     encode(&folder, &[]).exits(0);
     folder.run(&["encode", "data.jsonl", "-m", &model(), "-o", "rows.parquet"]).exits(0);
     let reader = SerializedFileReader::new(fs::File::open(folder.path("rows.parquet")).unwrap()).unwrap();
-    let rows: Vec<_> = reader.into_iter().map(|row| row.unwrap().to_json_value()).collect();
-    let mut expected = read_rows(&folder, "rows.jsonl");
+    [read_rows(&folder, "rows.jsonl"), reader.into_iter().map(|row| row.unwrap().to_json_value()).collect()]
+}
+
+#[test]
+fn parquet_has_the_columns_that_any_row_needs() {
+    let last = json!({"prompt": "Q?", "chosen": "Yes.", "rejected": "No."});
+    let [mut expected, rows] = in_both_formats(many_rows() + &last.to_string());
     expected[..400].iter_mut().for_each(|row| row["token_type_ids"] = Value::Null);
+    assert_eq!(rows, expected);
+}
+
+#[test]
+fn parquet_keeps_every_weight_across_its_pages() {
+    let weighted = |number: usize| {
+        let mut row = chat(&[&"Q? ".repeat(number), "A."]);
+        row["messages"][1]["weight"] = json!(1.0 + number as f64 / 512.0);
+        row
+    };
+    let [expected, rows] = in_both_formats(lines((1..400).map(weighted)));
     assert_eq!(rows, expected);
 }
 

@@ -3,6 +3,7 @@
 //! Workers encode whole row groups, and the footer is put together here instead of by the library's
 //! file writer. That wants its schema first, while only the last row tells which columns apply.
 
+mod levels;
 mod pages;
 
 use std::io::{self, Write};
@@ -19,7 +20,7 @@ use tempfile::SpooledTempFile;
 use zstd::bulk::Compressor;
 
 use super::{OutputRow, unspool};
-use pages::{Pages, Plain, ZSTD_LEVEL};
+use pages::{Finished, Pages, Plain, ZSTD_LEVEL};
 
 const MAGIC: &[u8] = b"PAR1";
 const FORMAT_VERSION: &str = "1";
@@ -59,7 +60,7 @@ fn schema<'a>(columns: impl Iterator<Item = &'a Column>) -> Result<SchemaDescPtr
 /// Some rows in all of [`COLUMNS`], encoded and compressed.
 pub(in crate::encode) struct RowGroup {
     rows: i64,
-    columns: Vec<(SpooledTempFile, ColumnChunkMetaData)>,
+    columns: Vec<Finished>,
     is_used: [bool; COLUMNS.len()],
 }
 
@@ -93,9 +94,9 @@ impl Cells {
         self.next = 0;
         self.cell(Some(once(source.to_le_bytes())))?;
         self.cell(Some(row.input_ids.iter().map(|id| id.to_le_bytes())))?;
-        self.cell(Some(small(row.attention_mask())))?;
+        self.runs(once((1_i32.to_le_bytes(), row.input_ids.len())))?;
         self.cell(Some(row.labels().iter().map(|label| (*label as i32).to_le_bytes())))?;
-        self.cell(Some(row.loss_weights().iter().map(|weight| weight.to_le_bytes())))?;
+        self.runs(row.weight_runs().map(|(weight, count)| (weight.to_le_bytes(), count)))?;
         self.cell(Some(row.position_ids().iter().map(|position| position.to_le_bytes())))?;
         self.cell(row.token_type_ids().map(small))?;
         self.cell(row.mm_token_type_ids().map(small))?;
@@ -104,11 +105,19 @@ impl Cells {
     }
 
     fn cell(&mut self, items: Option<impl ExactSizeIterator<Item: Plain>>) -> Result<()> {
-        let pages = &mut self.columns[self.next];
         self.is_used[self.next] |= items.is_some();
+        self.columns[self.next].push(items);
+        self.end_cell()
+    }
+
+    fn runs<const N: usize>(&mut self, runs: impl Iterator<Item = ([u8; N], usize)>) -> Result<()> {
+        self.columns[self.next].push_runs(runs);
+        self.end_cell()
+    }
+
+    fn end_cell(&mut self) -> Result<()> {
         self.next += 1;
-        pages.push(items);
-        if pages.is_page_full() { pages.close_page(&mut self.compressor) } else { Ok(()) }
+        self.columns[self.next - 1].close_page_if_full(&mut self.compressor)
     }
 }
 
@@ -131,9 +140,14 @@ impl Footer {
             return Ok(());
         }
         let mut placed = Vec::new();
-        for (column, (bytes, metadata)) in group.columns.into_iter().enumerate() {
-            placed.push(metadata.into_builder().set_data_page_offset(self.position).build()?);
-            self.position += unspool(bytes, file)?.cast_signed();
+        for (column, Finished { dictionary, data, metadata }) in group.columns.into_iter().enumerate() {
+            let metadata = metadata
+                .into_builder()
+                .set_dictionary_page_offset((!dictionary.is_empty()).then_some(self.position));
+            file.write_all(&dictionary)?;
+            self.position += dictionary.len() as i64;
+            placed.push(metadata.set_data_page_offset(self.position).build()?);
+            self.position += unspool(data, file)?.cast_signed();
             self.is_used[column] |= group.is_used[column];
         }
         self.groups.push((group.rows, placed));
