@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 use serde_json::Value as Json;
 
 use super::conversation::{Conversation, Part};
@@ -43,21 +43,37 @@ impl<'c> Evidence<'c> {
     pub fn proves(&self, field: &Field<'_>, text: &str, messages: Range<usize>) -> bool {
         let start = if messages.start == 0 { 0 } else { self.starts[messages.start] };
         let data = &self.data.as_bytes()[start..self.starts[messages.end]];
-        let is_unique = |sample: &[u8]| {
-            let finder = memmem::Finder::new(sample);
-            finder.find_iter(data).nth(1).is_none() && finder.find(self.wording.as_bytes()).is_none()
+        let is_own = |sample: &Finder| {
+            sample.needle().iter().any(|byte| *byte >= b'A')
+                && sample.find_iter(data).nth(1).is_none()
+                && sample.find(self.wording.as_bytes()).is_none()
         };
-        // A sample has no quotes, as text with quotes could be some other field printed as JSON.
-        let samples = between_quotes(field.strings[0].trim().as_bytes()).map(head);
-        let is_telling =
-            |sample: &&[u8]| sample.len() >= SHORTEST_SAMPLE && sample.iter().any(|byte| *byte >= b'A');
-        field
-            .strings
-            .iter()
-            .try_fold(text.as_bytes(), |rest, string| after(rest, string.trim().as_bytes()))
-            .is_some()
-            && samples.filter(is_telling).take(MOST_TRIES).any(is_unique)
+        let is_vouched_for = || {
+            let others = field.strings[1..].iter().copied().chain(field.description).flat_map(samples);
+            others.take(MOST_TRIES).any(|sample| is_own(&sample) && sample.find(text.as_bytes()).is_some())
+        };
+
+        let first = field.strings[0].trim().as_bytes();
+        let opening = Finder::new(head(first));
+        let mut others = field.strings[1..].iter().map(|string| string.trim().as_bytes());
+        let rest = after(text.as_bytes(), first, &opening).and_then(|rest| {
+            others.try_fold(rest, |rest, string| after(rest, string, &Finder::new(head(string))))
+        });
+        // A short name proves little by itself, but enough beside its own arguments or description.
+        let opens_tellingly = || {
+            memchr::memchr2(b'"', b'\'', opening.needle()).is_none()
+                && is_own(&opening)
+                && (first.len() >= SHORTEST_SAMPLE || is_vouched_for())
+        };
+        rest.is_some()
+            && (opens_tellingly() || samples(field.strings[0]).take(MOST_TRIES).any(|sample| is_own(&sample)))
     }
+}
+
+/// A sample has no quotes, as text with quotes could be some other field printed as JSON.
+fn samples(text: &str) -> impl Iterator<Item = Finder<'_>> {
+    let pieces = between_quotes(text.trim().as_bytes()).filter(|piece| piece.len() >= SHORTEST_SAMPLE);
+    pieces.map(|piece| Finder::new(head(piece)))
 }
 
 fn between_quotes(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -69,9 +85,9 @@ fn head(text: &[u8]) -> &[u8] {
     &text[..text.len().min(LONGEST_SAMPLE)]
 }
 
-/// What follows `needle` in `text`.
-fn after<'t>(text: &'t [u8], needle: &[u8]) -> Option<&'t [u8]> {
-    memmem::find_iter(text, head(needle)).take(MOST_TRIES).find_map(|at| text[at..].strip_prefix(needle))
+/// What follows `needle` in `text`, given a finder of its head.
+fn after<'t>(text: &'t [u8], needle: &[u8], head: &Finder) -> Option<&'t [u8]> {
+    head.find_iter(text).take(MOST_TRIES).find_map(|at| text[at..].strip_prefix(needle))
 }
 
 fn flatten(json: &Json, data: &mut String) {

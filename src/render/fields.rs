@@ -14,6 +14,8 @@ pub(super) struct Field<'j> {
     pub cause: Cause,
     /// Its text; for a call, the name and then the keys and strings of the arguments. None is blank.
     pub strings: Vec<&'j str>,
+    /// A tool's, which a template need not print.
+    pub description: Option<&'j str>,
 }
 
 /// Adds the fields of one part of a request.
@@ -21,7 +23,9 @@ pub(super) fn collect<'j>(part: Part, json: &'j Json, fields: &mut Vec<Field<'j>
     let mut add = |cause, mut strings: Vec<&'j str>| {
         strings.retain(|text| !text.trim().is_empty());
         if !strings.is_empty() {
-            fields.push(Field { part, cause, strings });
+            let tool = matches!(part, Part::Tool(_)).then(|| function(json));
+            let description = tool.and_then(|tool| member(tool, "description").as_str());
+            fields.push(Field { part, cause, strings, description });
         }
     };
     match part {

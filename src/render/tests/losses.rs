@@ -57,6 +57,19 @@ fn a_call_that_is_left_out_as_a_repeat_is_a_loss() {
 }
 
 #[test]
+fn a_short_name_is_missed_even_where_the_rest_is_printed() {
+    let call = || reply(caller("ls", json!({"folder": LONG})));
+    loses("{{ m.content }}{% for c in m.tool_calls %}{{ c | tojson }}{% endfor %}", call(), None);
+    let unnamed = "{{ m.content }}{% for c in m.tool_calls %}{{ c.function.arguments }}{% endfor %}";
+    loses(unnamed, call(), Cause::ToolCallDropped);
+
+    let mut offer = reply(assistant("Yes"));
+    offer.request.tools = Some(vec![json!({"name": "ls", "description": format!("{LONG} Or else.")})]);
+    loses("{{ tools | tojson if loop.first }}{{ m.content }}", offer.clone(), None);
+    loses("{{ tools[0].description if loop.first }}{{ m.content }}", offer, Cause::ToolsDropped);
+}
+
+#[test]
 fn a_part_of_a_field_is_a_loss() {
     loses("{{ m.content[:30] }}", reply(assistant(LONG)), Cause::TextDropped);
     loses(
