@@ -37,11 +37,9 @@ impl Exact {
     }
 
     pub fn render(&self, context: &Context) -> Result<Output, TemplateError> {
-        let variables =
-            Value::from_object(Variables { request: context.variables.inner.clone(), now: context.now });
-        context.variables.allowance().run(|| {
-            let finish = |state: &mut State, _| std::mem::take(Transcript::of(state)).finish();
-            let output = self.program.run(&self.environment, variables, finish);
+        let variables = Value::from_object(Variables::of(context));
+        context.allowance().run(|| {
+            let output = Transcript::record(|| self.program.run(&self.environment, variables).map(drop));
             namespace::unlink();
             output.map_err(|error| self.explain(error))
         })

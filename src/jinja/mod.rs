@@ -6,6 +6,7 @@
 
 mod budget;
 mod builtins;
+mod context;
 mod coverage;
 mod error;
 mod exact;
@@ -22,9 +23,10 @@ mod template;
 mod tests;
 mod value;
 
+pub(crate) use context::Context;
 pub(crate) use coverage::{Branch, Coverage};
 pub use error::{TemplateError, TemplateErrorKind};
 pub(crate) use python::characters::is_space as is_python_space;
 pub(crate) use replay::Passes;
-pub(crate) use template::{Context, Dialect, Output, Template};
+pub(crate) use template::{Dialect, Output, Template};
 pub(crate) use value::Value;

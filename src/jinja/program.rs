@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use minijinja::machinery::{Instructions, eval, make_string_output};
-use minijinja::{AutoEscape, Environment, State, Value};
+use minijinja::{AutoEscape, Environment, Value};
 
 use super::error::Result;
 
@@ -21,15 +21,10 @@ self_cell::self_cell!(
 );
 
 impl Program {
-    /// Runs it, and hands `finish` the last state and what the machine's own instructions wrote.
-    pub fn run<T>(
-        &self,
-        environment: &Environment,
-        variables: Value,
-        finish: impl FnOnce(&mut State, String) -> T,
-    ) -> Result<T> {
+    /// Runs it, and gives what the machine's own instructions wrote.
+    pub fn run(&self, environment: &Environment, variables: Value) -> Result<String> {
         let (Code { instructions, blocks }, mut text) = (self.borrow_dependent(), String::new());
-        let (_, mut state) = eval(
+        eval(
             environment,
             instructions,
             variables,
@@ -37,7 +32,7 @@ impl Program {
             &mut make_string_output(&mut text),
             AutoEscape::None,
         )?;
-        Ok(finish(&mut state, text))
+        Ok(text)
     }
 }
 

@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
-use jiff::civil::DateTime;
-
 use super::exact::Exact;
 use super::lower::Purpose;
 use super::program::with_deep_stack;
 #[cfg(feature = "harness")]
 use super::stock::Stock;
 use super::syntax::{self, Prepared};
-use super::{Coverage, Passes, TemplateError, Value, lower};
+use super::{Context, Coverage, Passes, TemplateError, lower};
 
 /// How a source is compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,14 +23,6 @@ pub(crate) enum Dialect {
     /// MiniJinja as Rust servers wire it.
     #[cfg(feature = "harness")]
     Stock,
-}
-
-/// What one render can see.
-pub(crate) struct Context {
-    /// A [`Value::dict`] of the template's variables.
-    pub variables: Value,
-    /// `None` reads the clock.
-    pub now: Option<DateTime>,
 }
 
 /// The result of one render.

@@ -10,7 +10,7 @@ use super::{Context, Dialect, Output, Template, TemplateError, Value, lower, syn
 use crate::model::tests::seeded;
 
 fn run(source: &str, dialect: Dialect, variables: &Json) -> Result<Output, TemplateError> {
-    let context = Context { variables: Value::from_json(variables)?, now: None };
+    let context = Context { shared: &Value::from_json(variables)?, own: Vec::new(), now: None };
     Template::compile(source, dialect)?.render(&context)
 }
 

@@ -3,15 +3,15 @@
 use serde_json::{Number, Value as Json};
 
 use super::TemplateError;
-use super::budget::{Allowance, MAX_NESTING, too_deep};
-use super::python::{Dict, Kind, Object, Py, py};
+use super::budget::{MAX_NESTING, too_deep};
+use super::python::{Dict, Kind, Object};
 
 /// A value in the form that templates read. Cloning it is cheap.
 #[derive(Clone, Debug)]
 pub(crate) struct Value {
     pub(super) inner: minijinja::Value,
     /// About the length of its JSON. The limits grow with it.
-    bytes: usize,
+    pub(super) bytes: usize,
     depth: usize,
 }
 
@@ -95,15 +95,6 @@ impl Value {
 
     fn of(self, kind: Kind) -> Self {
         Self { inner: Object::given(kind, self.depth), ..self }
-    }
-
-    /// What a render with these variables may use.
-    pub(super) fn allowance(&self) -> Allowance {
-        let messages = match py(&self.inner) {
-            Py::Dict(variables) => variables.field("messages").and_then(|messages| py(messages).items()),
-            _ => None,
-        };
-        Allowance::for_input(self.bytes, messages.map_or(0, <[_]>::len))
     }
 }
 

@@ -1,7 +1,7 @@
 //! A request converted once, so that any of its prefixes can be rendered.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -52,6 +52,8 @@ pub(super) struct Values {
     documents: Value,
     /// In the order of the request's kwargs.
     kwargs: Vec<Value>,
+    /// All but the messages, with the special tokens, as a dict of variables.
+    shared: OnceCell<Value>,
 }
 
 pub(super) struct Conversation<'r> {
@@ -96,6 +98,7 @@ impl<'r> Conversation<'r> {
             tools: context::objects_value("tools", request.tools.as_deref())?,
             documents: context::objects_value("documents", request.documents.as_deref())?,
             kwargs: request.chat_template_kwargs.values().map(Value::from_json).collect::<Result<_, _>>()?,
+            shared: OnceCell::new(),
         };
         Ok(Self { renderer, compiled, request, messages, open_text, values, passes: None })
     }
@@ -165,7 +168,7 @@ impl<'r> Conversation<'r> {
             }
         }
         Ok(match values {
-            Cow::Owned(values) => Some(values),
+            Cow::Owned(values) => Some(Values { shared: OnceCell::new(), ..values }),
             Cow::Borrowed(_) => None,
         })
     }
@@ -177,19 +180,22 @@ impl<'r> Conversation<'r> {
         if view.generation_prompt && self.open_text.is_some() {
             return Err(continuation::refusal("so is add_generation_prompt; choose one"));
         }
+        let mut own = Vec::with_capacity(3);
+        own.push(("messages", Value::list(values.messages[..view.messages].iter().cloned())));
+        own.push(("add_generation_prompt", view.generation_prompt.into()));
+        let thinking =
+            view.thinking.filter(|_| !self.request.chat_template_kwargs.contains_key(THINKING_SWITCH));
+        own.extend(thinking.map(|on| (THINKING_SWITCH, on.into())));
         let special_tokens = self.renderer.special_tokens.as_ref().map_err(Clone::clone)?;
-        let kwargs = self.request.chat_template_kwargs.keys().zip(&values.kwargs);
-        // Of two variables with one name, the later wins.
-        let variables = (special_tokens.iter().map(|(name, token)| (name.as_str(), token.clone())))
-            .chain(view.thinking.map(|on| (THINKING_SWITCH, on.into())))
-            .chain(kwargs.map(|(name, value)| (name.as_str(), value.clone())))
-            .chain([
-                ("messages", Value::list(values.messages[..view.messages].iter().cloned())),
-                ("tools", values.tools.clone()),
-                ("documents", values.documents.clone()),
-                ("add_generation_prompt", view.generation_prompt.into()),
-            ]);
-        let context = Context { variables: Value::dict(variables), now: self.request.now };
+        let shared = values.shared.get_or_init(|| {
+            let kwargs = self.request.chat_template_kwargs.keys().zip(&values.kwargs);
+            // Of two variables with one name, the later wins.
+            let variables = (special_tokens.iter().map(|(name, token)| (name.as_str(), token.clone())))
+                .chain(kwargs.map(|(name, value)| (name.as_str(), value.clone())))
+                .chain([("tools", values.tools.clone()), ("documents", values.documents.clone())]);
+            Value::dict(variables)
+        });
+        let context = Context { shared, own, now: self.request.now };
         Ok(match &self.passes {
             Some(passes) => self.compiled.template.render_again(&context, &mut passes.borrow_mut()),
             None => self.compiled.template.render(&context),

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use jiff::civil::DateTime;
 use minijinja::{State, Value};
 
+use crate::jinja::Context;
 use crate::jinja::error::{Result, failure, raised, unsupported};
 use crate::jinja::python::iteration::Range;
 use crate::jinja::python::methods::{self, Function};
@@ -20,14 +21,25 @@ pub(crate) const GLOBALS: [&str; 8] =
 /// The names that a template starts with.
 #[derive(Debug)]
 pub(crate) struct Variables {
-    pub request: Value,
-    pub now: Option<DateTime>,
+    own: Vec<(&'static str, Value)>,
+    shared: Value,
+    now: Option<DateTime>,
+}
+
+impl Variables {
+    pub fn of(context: &Context) -> Self {
+        let own = context.own.iter().map(|(name, value)| (*name, value.inner.clone())).collect();
+        Self { own, shared: context.shared.inner.clone(), now: context.now }
+    }
 }
 
 impl minijinja::value::Object for Variables {
     fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
-        if let Py::Dict(request) = py(&self.request)
-            && let Some(value) = request.field(name)
+        if let Some((_, value)) = self.own.iter().find(|(own, _)| *own == name) {
+            return Some(value.clone());
+        }
+        if let Py::Dict(shared) = py(&self.shared)
+            && let Some(value) = shared.field(name)
         {
             return Some(value.clone());
         }

@@ -106,9 +106,13 @@ pub(crate) fn is_iterable(value: Py) -> bool {
     }
 }
 
-pub(crate) fn iterate(value: &Value) -> Result<Iter> {
+pub(crate) fn expect_iterable(value: &Value) -> Result<()> {
     let view = py(value);
-    if is_iterable(view) { Ok(Iter::lazy(value)) } else { Err(view.error("is not iterable")) }
+    if is_iterable(view) { Ok(()) } else { Err(view.error("is not iterable")) }
+}
+
+pub(crate) fn iterate(value: &Value) -> Result<Iter> {
+    expect_iterable(value).map(|()| Iter::lazy(value))
 }
 
 pub(crate) fn collect(value: &Value) -> Result<Vec<Value>> {

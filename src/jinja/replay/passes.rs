@@ -67,13 +67,13 @@ pub(crate) enum Step {
 }
 
 impl Step {
-    pub fn run(&self, state: &mut State, operand: &Value) -> Result<Value> {
+    pub fn run(&self, state: &State, operand: &Value) -> Result<Value> {
         LENT.with_borrow_mut(|passes| match *self {
             Self::Enter(number, plan) => {
                 let this = Loop::start(plan, std::slice::from_ref(operand))?;
                 passes.enter(state, number, this).map(|()| Value::UNDEFINED)
             }
-            Self::Next => passes.next(state),
+            Self::Next => Transcript::with(|transcript| passes.next(state, transcript)),
             Self::Break => {
                 passes.leave();
                 Ok(Value::UNDEFINED)
@@ -88,7 +88,7 @@ impl Passes {
     pub(in crate::jinja) fn lend<T>(&mut self, accesses: &Arc<Accesses>, render: impl FnOnce() -> T) -> T {
         if !Arc::ptr_eq(&self.accesses, accesses) {
             let shadowed = accesses.shadowed.iter().map(|_| None).collect();
-            *self = Self { accesses: accesses.clone(), shadowed, ..Self::default() };
+            *self = Self { accesses: accesses.clone(), shadowed, paths: Paths::new(), ..Self::default() };
         }
         LENT.with_borrow_mut(|lent| std::mem::swap(lent, self));
         let result = render();
@@ -147,9 +147,9 @@ impl Passes {
         Ok(value)
     }
 
-    fn next(&mut self, state: &mut State) -> Result<Value> {
+    fn next(&mut self, state: &State, transcript: &mut Transcript) -> Result<Value> {
         if let Some(Noting { key, item, fork, start }) = self.noting.take() {
-            match Transcript::of(state).since(start) {
+            match transcript.since(start) {
                 Some((text, spans)) => self.paths.finish(key, item, fork, text, spans),
                 None => self.paths.abandon(),
             }
@@ -161,10 +161,10 @@ impl Passes {
                 Followed::ToTheEnd(text, spans) => {
                     #[cfg(test)]
                     (self.replayed += 1);
-                    Transcript::of(state).repeat(text, spans).map(|()| true)
+                    transcript.repeat(text, spans).map(|()| true)
                 }
                 Followed::Partly(fork) => {
-                    let start = Transcript::of(state).position();
+                    let start = transcript.position();
                     self.noting = fork.map(|fork| Noting { key, item: item.clone(), fork, start });
                     Ok(false)
                 }

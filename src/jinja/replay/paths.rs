@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use minijinja::Value;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::access::{Access, Outside};
 use super::seen::Seen;
@@ -61,6 +61,12 @@ pub(super) struct Fork {
 }
 
 impl Paths {
+    /// With room for a usual conversation, which spares it being copied as it grows.
+    pub fn new() -> Self {
+        let trees = FxHashMap::with_capacity_and_hasher(28, FxBuildHasher);
+        Self { trees, nodes: Vec::with_capacity(96), text: String::with_capacity(8 << 10), ..Self::default() }
+    }
+
     /// Makes the accesses of the item's earlier passes, for as long as they go as one of those did.
     pub fn follow(&self, key: Key, accesses: &[Access], outside: &Outside) -> Followed<'_> {
         let Some(tree) = self.trees.get(&key) else { return Followed::Partly(Some(Fork::default())) };

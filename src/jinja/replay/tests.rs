@@ -16,8 +16,8 @@ fn replayed(source: &str, lengths: impl IntoIterator<Item = usize>) -> usize {
         // Values that Python takes for equal, but prints differently.
         let one = Value::from_json(&[json!(1), json!(true), json!(1.0)][length % 3]).unwrap();
         let prefix = Value::list(messages[..length].iter().cloned());
-        let variables = Value::dict([("messages", prefix), ("odd", (length % 2 == 1).into()), ("one", one)]);
-        let context = Context { variables, now: None };
+        let own = vec![("messages", prefix), ("odd", (length % 2 == 1).into())];
+        let context = Context { shared: &Value::dict([("one", one)]), own, now: None };
         let [again, afresh] = [template.render_again(&context, &mut passes), template.render(&context)]
             .map(|result| result.map(|output| (output.text, output.spans)));
         assert_eq!(again, afresh, "on {length} messages: {source}");

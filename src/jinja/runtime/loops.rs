@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use minijinja::{State, Value};
 
@@ -41,8 +41,8 @@ pub(crate) struct Loop {
     pub(super) has_completed: AtomicBool,
     /// Python finds the truth of `loop` from its length, and so reads all the items at once.
     was_truth_tested: AtomicBool,
-    /// Left alone while the items are [`listed`](Self::listed).
-    items: Mutex<Items>,
+    /// Never made for items that are [`listed`](Self::listed), unless the body calls `loop.changed`.
+    items: OnceLock<Box<Mutex<Items>>>,
 }
 
 struct Items {
@@ -66,14 +66,7 @@ impl Loop {
     /// The operands are the items, then a recursive loop's depth and macro, then the test.
     pub fn start(plan: LoopPlan, operands: &[Value]) -> Result<Value> {
         budget::spend(12)?;
-        let items = Items {
-            unread: iteration::iterate(&operands[0])?,
-            ahead: VecDeque::new(),
-            length: None,
-            previous: Value::UNDEFINED,
-            current: Value::UNDEFINED,
-            last_changed: None,
-        };
+        iteration::expect_iterable(&operands[0])?;
         let this = Self {
             plan,
             source: operands[0].clone(),
@@ -83,13 +76,21 @@ impl Loop {
             index: 0.into(),
             has_completed: false.into(),
             was_truth_tested: false.into(),
-            items: Mutex::new(items),
+            items: OnceLock::new(),
         };
         instance(this, operands)
     }
 
     fn items(&self) -> MutexGuard<'_, Items> {
-        self.items.lock().unwrap_or_else(PoisonError::into_inner)
+        let start = || Items {
+            unread: Iter::lazy(&self.source),
+            ahead: VecDeque::new(),
+            length: None,
+            previous: Value::UNDEFINED,
+            current: Value::UNDEFINED,
+            last_changed: None,
+        };
+        self.items.get_or_init(|| Mutex::new(start()).into()).lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// All the items, where they lie in a row and none is left out. The index then says all the rest.
@@ -131,7 +132,7 @@ impl Loop {
                 break;
             };
             test.run(state, Args::of(&[item]))?;
-            Transcript::of(state).keep();
+            Transcript::with(Transcript::keep);
             budget::afford(items.ahead.len() * size_of::<Value>())?;
             items.ahead.extend(state.get_extension_mut::<Accepted>().and_then(|accepted| accepted.0.take()));
         }
@@ -178,8 +179,8 @@ impl Loop {
 
     fn previous(&self) -> Value {
         match (self.listed(), self.index.load(Relaxed).checked_sub(2)) {
-            (Some(all), Some(before)) => all[before].clone(),
-            _ => self.items().previous.clone(),
+            (Some(all), before) => before.map(|before| all[before].clone()).unwrap_or_default(),
+            (None, _) => self.items().previous.clone(),
         }
     }
 

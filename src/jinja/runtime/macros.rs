@@ -114,7 +114,7 @@ impl Macro {
     pub fn run(&self, state: &mut State, args: Args) -> Result<usize> {
         budget::spend(30 + self.signature.cost)?;
         let stack = self.signature.bind(args)?;
-        let start = Transcript::of(state).open();
+        let start = Transcript::with(Transcript::open);
         budget::nested(|| self.body.call(state, &stack)).map(|_| start)
     }
 }
@@ -147,7 +147,7 @@ impl Instance for Macro {
 
     fn call(&self, state: &mut State, args: Args) -> Result<Value> {
         let start = self.run(state, args)?;
-        Transcript::of(state).cut(start)
+        Transcript::with(|it| it.cut(start))
     }
 
     fn is_scoped(&self) -> bool {

@@ -139,18 +139,18 @@ impl Operation {
             }
             Self::Refuse(construct) => Err(unsupported(construct)),
 
-            Self::Write(writing) => writing.write(&mut Transcript::of(state).text, operands).map(nothing),
+            Self::Write(writing) => Transcript::with(|it| writing.write(&mut it.text, operands)).map(nothing),
             Self::WriteCall(shape) => shape.call(rest, |args| write_call(state, first, args)).map(nothing),
             Self::WriteJson(shape) => shape
-                .call(rest, |args| json::write(&mut Transcript::of(state).text, first, args))
+                .call(rest, |args| Transcript::with(|it| json::write(&mut it.text, first, args)))
                 .map(nothing),
             Self::ExpectString => {
                 first.as_str().map(|_| first.clone()).ok_or_else(|| py(first).error("is not a string"))
             }
-            Self::Open => Ok(Transcript::of(state).open().into()),
-            Self::Cut => Transcript::of(state).cut(first.as_usize().unwrap_or(0)),
+            Self::Open => Ok(Transcript::with(Transcript::open).into()),
+            Self::Cut => Transcript::with(|it| it.cut(first.as_usize().unwrap_or(0))),
             Self::EndGeneration(line) => {
-                Transcript::of(state).end_generation(first.as_usize().unwrap_or(0), *line).map(nothing)
+                Transcript::with(|it| it.end_generation(first.as_usize().unwrap_or(0), *line)).map(nothing)
             }
 
             Self::Macro(signature, enclosed) => Macro::create(first, signature, *enclosed),
@@ -179,7 +179,7 @@ impl Operation {
                 site.record(lookup::attribute(first, "index")?.is_true());
                 Ok(first.clone())
             }
-            Self::TraceLine(line) => Transcript::of(state).attribute(*line).map(nothing),
+            Self::TraceLine(line) => Transcript::with(|it| it.attribute(*line)).map(nothing),
         }
     }
 }
@@ -201,8 +201,8 @@ fn call_method(state: &mut State, subject: &Value, name: &str, args: Args) -> Re
 
 fn write_call(state: &mut State, callee: &Value, args: Args) -> Result<()> {
     if let Some(callee) = py(callee).downcast::<Macro>() {
-        return callee.run(state, args).map(|_| Transcript::of(state).keep());
+        return callee.run(state, args).map(|_| Transcript::with(Transcript::keep));
     }
     let result = methods::call(state, callee, args)?;
-    print::write(&mut Transcript::of(state).text, &result)
+    Transcript::with(|it| print::write(&mut it.text, &result))
 }

@@ -4,9 +4,10 @@
 //! or call block, a recursive loop or another generation block, that misses the text still held back,
 //! so its span cannot be trusted.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
-use minijinja::{State, Value};
+use minijinja::Value;
 
 use crate::jinja::budget::{self, Buffer};
 use crate::jinja::error::{Result, unsupported};
@@ -16,6 +17,11 @@ use crate::jinja::{Output, TemplateError};
 
 /// Most conversations fit, and are spared being copied as their text grows.
 const USUAL_BYTES: usize = 4096;
+
+thread_local! {
+    /// The machine's state would keep it in a map, to be searched for each write.
+    static TRANSCRIPT: RefCell<Transcript> = RefCell::default();
+}
 
 #[derive(Default)]
 pub(crate) struct Transcript {
@@ -35,10 +41,17 @@ pub(crate) struct Position {
 }
 
 impl Transcript {
+    /// Runs a render, and gives what it wrote.
+    pub fn record(render: impl FnOnce() -> Result<()>) -> Result<Output> {
+        TRANSCRIPT.set(Self { text: Buffer::expecting(USUAL_BYTES), ..Self::default() });
+        let (result, transcript) = (render(), TRANSCRIPT.take());
+        result.map(|()| transcript.finish())
+    }
+
+    /// That of the render which this thread is running. The work must not call a macro.
     #[inline]
-    pub fn of<'s>(state: &'s mut State) -> &'s mut Self {
-        state
-            .get_or_insert_extension_with(|| Self { text: Buffer::expecting(USUAL_BYTES), ..Self::default() })
+    pub fn with<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        TRANSCRIPT.with_borrow_mut(work)
     }
 
     /// Begins a block whose text Jinja2 holds back, and returns where it starts.
@@ -97,7 +110,7 @@ impl Transcript {
         self.text.push(text)
     }
 
-    pub fn finish(self) -> Output {
+    fn finish(self) -> Output {
         let spans = self.misplaced.map_or(Ok(self.spans), |line| {
             let construct = "the mask of a generation block inside a macro, a recursive loop or a set, filter, call or \
                              generation block, which Transformers misplaces,";

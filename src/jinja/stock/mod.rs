@@ -6,7 +6,6 @@ mod json;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use jiff::civil::DateTime;
 use minijinja::machinery::{CodeGenerator, parse};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Kwargs;
@@ -47,14 +46,13 @@ impl Stock {
     }
 
     pub fn render(&self, context: &Context) -> Result<Output, TemplateError> {
-        let (allowance, now) = (context.variables.allowance(), context.now);
+        let allowance = context.allowance();
         let mut environment = self.environment.clone();
         // MiniJinja's fuel buys 64 bytes a unit, and its instructions are slower than our steps.
         environment.set_fuel(Some(allowance.steps / 4));
-        let variables = native(&context.variables.inner, now);
-        let text = allowance.run(|| {
-            with_deep_stack(|| survive(|| self.program.run(&environment, variables, |_, text| text)))
-        })?;
+        let variables = native(context);
+        let text =
+            allowance.run(|| with_deep_stack(|| survive(|| self.program.run(&environment, variables))))?;
         let spans = Err(TemplateError::of(unsupported("a mask from stock MiniJinja")));
         Ok(Output { text, spans, lines: Vec::new() })
     }
@@ -84,7 +82,7 @@ fn environment() -> Environment<'static> {
 }
 
 /// The variables as MiniJinja's own maps and lists, with `strftime_now`.
-fn native(variables: &Value, now: Option<DateTime>) -> Value {
+fn native(&Context { shared, ref own, now }: &Context) -> Value {
     fn convert(value: &Value) -> Value {
         match py(value) {
             Py::List(items) => items.iter().map(convert).collect::<Vec<_>>().into(),
@@ -98,7 +96,8 @@ fn native(variables: &Value, now: Option<DateTime>) -> Value {
     let clock = Value::from_function(move |format: &str| {
         strftime::strftime(format, now.unwrap_or_else(strftime::now)).map(|text| text.into_string())
     });
-    let entries = if let Py::Dict(dict) = py(variables) { dict.entries() } else { &[] };
+    let entries = if let Py::Dict(dict) = py(&shared.inner) { dict.entries() } else { &[] };
     let entries = entries.iter().map(|(name, value)| (name.clone(), convert(value)));
-    Value::from_pairs([("strftime_now".into(), clock)].into_iter().chain(entries))
+    let own = own.iter().map(|(name, value)| ((*name).into(), convert(&value.inner)));
+    Value::from_pairs([("strftime_now".into(), clock)].into_iter().chain(entries).chain(own))
 }
