@@ -130,6 +130,10 @@ impl<'s> Assembler<'s> {
         }
     }
 
+    pub fn land_all(&mut self, jumps: Vec<Jump>) {
+        jumps.into_iter().for_each(|jump| self.land(jump));
+    }
+
     /// Writes code that may not run, and so is paid for apart from the code around it. Returns its cost.
     pub fn measure(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<usize> {
         let outer = std::mem::take(&mut self.cost);

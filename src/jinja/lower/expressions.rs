@@ -42,14 +42,6 @@ impl<'s> Assembler<'s> {
         count
     }
 
-    pub fn condition(&mut self, condition: &Condition<'s>) -> Result<()> {
-        self.expression(&condition.test)?;
-        if let Some(site) = &condition.site {
-            self.operate(Operation::Trace(site.clone()), 1);
-        }
-        Ok(())
-    }
-
     fn form(&mut self, whole: &Expression<'s>) -> Result<()> {
         match &whole.form {
             Form::Literal(value) => self.constant(value),
@@ -157,7 +149,7 @@ impl<'s> Assembler<'s> {
             broken.push(self.jump(Instruction::JumpIfFalseOrPop));
         }
         self.constant(true);
-        broken.into_iter().for_each(|jump| self.land(jump));
+        self.land_all(broken);
         // The last operand lies under the verdict.
         self.emit(Instruction::Swap);
         self.emit(Instruction::DiscardTop);
@@ -165,11 +157,10 @@ impl<'s> Assembler<'s> {
     }
 
     fn choice(&mut self, condition: &Condition<'s>, branches: &[Expression<'s>]) -> Result<()> {
-        self.condition(condition)?;
-        let otherwise = self.jump(Instruction::JumpIfFalse);
+        let otherwise = self.unless(condition)?;
         self.expression(&branches[0])?;
         let end = self.jump(Instruction::Jump);
-        self.land(otherwise);
+        self.land_all(otherwise);
         match branches.get(1) {
             Some(branch) => self.expression(branch)?,
             None => self.constant(Value::UNDEFINED),

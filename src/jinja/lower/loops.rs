@@ -80,8 +80,7 @@ impl<'s> Assembler<'s> {
             return Ok(());
         }
         self.operate(Operation::HasCompletedLoop, 1);
-        self.emit(Instruction::Not);
-        let end = self.jump(Instruction::JumpIfFalse);
+        let end = self.jump_if(true);
         self.framed(Scope::of_body([], &self.scopes, otherwise), |this| this.body(otherwise))?;
         self.land(end);
         Ok(())
@@ -111,7 +110,7 @@ impl<'s> Assembler<'s> {
         }
         self.emit(Instruction::Jump(head));
         if let Some(Open::Loop { breaks, .. }) = self.open.pop() {
-            breaks.into_iter().for_each(|jump| self.land(jump));
+            self.land_all(breaks);
         }
         Ok(())
     }
@@ -131,8 +130,7 @@ impl<'s> Assembler<'s> {
             this.operate(Operation::Replay(Step::Next), 0);
             this.emit(Instruction::DupTop);
             this.emit(Instruction::IsUndefined);
-            this.emit(Instruction::Not);
-            let exhausted = this.jump(Instruction::JumpIfFalse);
+            let exhausted = this.jump_if(true);
             this.open.push(Open::Loop { head, breaks: Vec::new() });
             this.framed(scope, |this| {
                 this.assign(&for_loop.target, Operation::Assign);
@@ -140,7 +138,7 @@ impl<'s> Assembler<'s> {
             })?;
             this.emit(Instruction::Jump(head));
             if let Some(Open::Loop { breaks, .. }) = this.open.pop() {
-                breaks.into_iter().for_each(|jump| this.land(jump));
+                this.land_all(breaks);
             }
             this.operate(Operation::Replay(Step::Break), 0);
             this.land(exhausted);
@@ -160,11 +158,10 @@ impl<'s> Assembler<'s> {
         self.hidden_macro(1, &scope(&[]), |this| {
             this.scoped(scope(&this.scopes), |this| {
                 this.assign(target, Operation::Assign);
-                this.condition(condition)?;
-                let rejected = this.jump(Instruction::JumpIfFalse);
+                let rejected = this.unless(condition)?;
                 this.pack(target);
                 this.perform(Operation::Accept, 1);
-                this.land(rejected);
+                this.land_all(rejected);
                 Ok(())
             })
         })

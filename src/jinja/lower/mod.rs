@@ -4,6 +4,7 @@
 //! Python. Each of the rest becomes a call of one of our [`Operation`](super::runtime::Operation)s.
 
 mod assembler;
+mod conditions;
 mod expressions;
 mod fold;
 mod functions;

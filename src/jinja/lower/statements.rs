@@ -65,16 +65,15 @@ impl<'s> Assembler<'s> {
     fn branches(&mut self, arms: &[(Condition<'s>, Body<'s>)], otherwise: &[Statement<'s>]) -> Result<()> {
         let (mut ends, mut costliest) = (Vec::new(), 0);
         for (position, (condition, body)) in arms.iter().enumerate() {
-            self.condition(condition)?;
-            let next = self.jump(Instruction::JumpIfFalse);
+            let next = self.unless(condition)?;
             costliest = costliest.max(self.measure(|this| this.body(body))?);
             if position + 1 < arms.len() || !otherwise.is_empty() {
                 ends.push(self.jump(Instruction::Jump));
             }
-            self.land(next);
+            self.land_all(next);
         }
         self.cost += costliest.max(self.measure(|this| this.body(otherwise))?);
-        ends.into_iter().for_each(|jump| self.land(jump));
+        self.land_all(ends);
         Ok(())
     }
 
