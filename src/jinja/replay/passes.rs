@@ -111,7 +111,7 @@ impl Passes {
                 before.iter().all(|seen| values.next().flatten().is_some_and(|now| seen.is(&now)))
             }
             first => {
-                *first = values.map(|value| Seen::of(&*value?)).collect();
+                *first = values.map(|value| self.paths.hold(&*value?)).collect();
                 first.is_some()
             }
         };

@@ -7,7 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::access::{Access, Outside};
 use super::seen::Seen;
-use crate::jinja::python::namespace;
+use crate::jinja::budget;
+use crate::jinja::python::{namespace, py};
 
 /// A turn reads one way while it is the last, another while its round lasts, and a third as history.
 /// An item that keeps reading differently is not worth noting.
@@ -77,6 +78,7 @@ impl Paths {
                 Node::Access(index, seen, _) => (*index, seen),
             };
             match &accesses[index] {
+                _ if budget::spend(4).is_err() => break None,
                 Access::Read(reading) => match outside.read(reading).map(|value| self.branch(at, &value)) {
                     Ok(Ok(taken)) => at = taken,
                     Ok(Err(tried)) => break Some(Fork { shared, tried: Some(tried) }),
@@ -110,10 +112,17 @@ impl Paths {
 
     /// Adds to the path of the pass that is running. `None` if that path cannot be kept.
     pub fn note(&mut self, access: usize, value: &Value) -> Option<()> {
-        let seen = Seen::of(value)?;
-        self.take_room(value.as_str().map_or(0, str::len))?;
+        let seen = self.hold(value)?;
         self.nodes.push(Node::Access(access, seen, None));
         Some(())
+    }
+
+    /// The value as it is kept for later renders, if it can be and there is room.
+    pub fn hold(&mut self, value: &Value) -> Option<Seen> {
+        let seen = Seen::of(value)?;
+        // Each render has a list of messages of its own.
+        let bytes = value.as_str().map_or_else(|| py(value).items().map_or(0, size_of_val), str::len);
+        self.take_room(bytes).map(|()| seen)
     }
 
     /// Ends that path with what the pass wrote.

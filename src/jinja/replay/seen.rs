@@ -2,6 +2,7 @@
 
 use minijinja::Value;
 
+use crate::jinja::budget;
 use crate::jinja::python::{Object, Py, py};
 
 pub(super) enum Seen {
@@ -34,7 +35,9 @@ impl Seen {
             (Py::Bool(left), Py::Bool(right)) => left == right,
             (Py::Int(left), Py::Int(right)) => left == right,
             (Py::Float(left), Py::Float(right)) => left.to_bits() == right.to_bits(),
-            (Py::Str(left), Py::Str(right)) => left == right && seen.is_safe() == value.is_safe(),
+            (Py::Str(left), Py::Str(right)) => {
+                seen.is_safe() == value.is_safe() && budget::copy(left.len()).is_ok() && left == right
+            }
             _ => address(seen).is_some_and(|seen| address(value) == Some(seen)),
         }
     }

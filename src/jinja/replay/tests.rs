@@ -58,6 +58,19 @@ fn a_pass_that_touches_what_may_change_is_always_run() {
     }
 }
 
+#[test]
+fn values_that_are_equal_but_print_differently_are_told_apart() {
+    // Each of the three spellings of `one` has a path of its own.
+    assert_eq!(replayed_in_turn("", "{{ one }}"), 15);
+    assert_eq!(replayed_in_turn("{% set tag = 'b' | safe if odd else 'b' %}", "{{ '<' + tag }}"), 21);
+}
+
+#[test]
+fn replaying_is_paid_for() {
+    let reads = "{% for i in range(50000) %}{% if odd %}{% endif %}{% endfor %}";
+    assert!(replayed(&format!("{{% for m in messages * 100000 %}}{reads}{{% endfor %}}"), [1]) < 1000);
+}
+
 /// Statements that reach outside a loop or a macro in every way, or hide what is there.
 fn any_body(extra: &[&'static str]) -> impl Strategy<Value = String> + use<> {
     const TAGS: [&str; 24] = [
