@@ -14,7 +14,7 @@ use crate::chat::Request;
 use crate::engine::DifferenceKind;
 use crate::jinja::TemplateErrorKind;
 use crate::model::Model;
-use crate::render::{Error, Rendered};
+use crate::render::{Error, Rendered, reasoning};
 
 /// Later hunks of one request mostly echo its first ones.
 const HUNKS_A_REQUEST: usize = 4;
@@ -134,8 +134,7 @@ impl Comparer {
                 (_, "") => format!("B leaves out {}", quoted(was)),
                 _ => format!("B writes {} where A writes {}", quoted(now), quoted(was)),
             };
-            let thoughts =
-                request.messages.iter().filter_map(|message| message["reasoning_content"].as_str());
+            let thoughts = request.messages.iter().filter_map(|message| reasoning(message)?.as_str());
             let moves_reasoning = (thoughts.map(str::trim).filter(|thought| thought.contains(' ')))
                 .any(|thought| was.contains(thought) != now.contains(thought));
             Seen { cause: Cause { kind: DifferenceKind::Text, lines, details, moves_reasoning }, message }
