@@ -9,6 +9,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+FEW_ROUNDS = range(2, 5)
+MORE_ROUNDS = range(5, 9)
+
 
 class Writer:
     """Draws words from a tokenizer's vocabulary by Zipf's law, so that its caches hit as they do on prose."""
@@ -60,6 +63,7 @@ class Writer:
             messages.append({"role": "assistant", "content": self.text(8)})
         return {"messages": messages, "tools": tools}
 
-    def data_set(self, count: int) -> list[Json]:
-        """Two to four rounds each, and tools in three conversations of five."""
-        return [self.conversation(2 + index % 3, with_tools=index % 5 < 3) for index in range(count)]
+    def data_set(self, count: int, rounds: range) -> list[Json]:
+        """Each number of rounds in turn, and tools in three conversations of five."""
+        lengths = itertools.cycle(rounds)
+        return [self.conversation(next(lengths), with_tools=index % 5 < 3) for index in range(count)]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from conversations import Json
+from conversations import FEW_ROUNDS, MORE_ROUNDS, Json
 from measure import Command, Comparison, median_run, run
 from workbench import ROOT, Workbench
 
@@ -101,7 +101,15 @@ def masks(bench: Workbench, size: Size) -> Comparisons:
 
 def encode(bench: Workbench, size: Size) -> Comparisons:
     """`encode` to Parquet with per-turn labels, as a whole process."""
-    rows, model = bench.data_set(bench.scaled(size.rows)), bench.model("qwen3")
+    # The longer a conversation, the more of its prefixes' work is shared.
+    for rounds in [FEW_ROUNDS, MORE_ROUNDS] if size is LARGE and not bench.data_file else [FEW_ROUNDS]:
+        rows = bench.data_set(bench.scaled(size.rows), rounds)
+        lengths = "" if bench.data_file else f" of {rounds[0]} to {rounds[-1]} rounds"
+        yield from encode_rows(bench, size, rows, f"`encode` of {len(rows):,} conversations{lengths}")
+
+
+def encode_rows(bench: Workbench, size: Size, rows: list[Json], name: str) -> Comparisons:
+    model = bench.model("qwen3")
     tenth = rows[: max(1, len(rows) // 10)]
     data, part = bench.save("data.jsonl", rows), bench.save("tenth.jsonl", tenth)
     mine, theirs = bench.folder / "ours.parquet", bench.folder / "theirs.parquet"
@@ -114,7 +122,7 @@ def encode(bench: Workbench, size: Size) -> Comparisons:
 
     ours = median_run(command(data, 1))
     summary = ours.json()
-    work, turns = f"`encode` of {len(rows):,} conversations, a turn", summary["rows"]
+    work, turns = f"{name}, a turn", summary["rows"]
     plain = median_run([bench.rust_peers, "encode", model, data, theirs])
     against = "MiniJinja and tokenizers loop"
     yield Comparison(work, against, ours.cpu / turns, plain.cpu / turns, outputs_agree(), target=2)
@@ -132,7 +140,7 @@ def encode(bench: Workbench, size: Size) -> Comparisons:
         work, "Transformers loop", ours.cpu / turns, cpu / turns, outputs_agree(), "CPU", 20, note
     )
 
-    work = f"`encode` of {len(rows):,} conversations, two threads"
+    work = f"{name}, two threads"
     two, fewer = median_run(command(data, 2)), run(command(part, 2))
     yield Comparison(work, "One thread", two.wall, ours.wall, two.stdout == ours.stdout, "wall", 1.7)
     yield Comparison(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from conversations import Json, Writer
+from conversations import FEW_ROUNDS, Json, Writer
 from measure import Command, run
 
 BENCHES = Path(__file__).resolve().parent
@@ -115,9 +115,9 @@ class Workbench:
     def writer(self) -> Writer:
         return Writer(self.tokenizer / "tokenizer.json", seed=1)
 
-    def data_set(self, count: int) -> list[Json]:
+    def data_set(self, count: int, rounds: range = FEW_ROUNDS) -> list[Json]:
         """The first rows of the user's data, or else generated ones."""
-        return self.given_rows[:count] if self.data_file else self.writer().data_set(count)
+        return self.given_rows[:count] if self.data_file else self.writer().data_set(count, rounds)
 
     @cached_property
     def given_rows(self) -> list[Json]:
