@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::error::Failure;
 use super::features::FeatureFolder;
+use super::ordered::Backlog;
 use super::output::{Chunk, Destination, OutputRow};
 use super::{EncodeError, Job, Rejection, Summary};
 use crate::chat::dataset::Record;
@@ -62,13 +63,20 @@ impl<'a> Encoder<'a> {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
-    pub fn batch(&self, Batch { records, error }: Batch) -> Result<Encoded, EncodeError> {
+    pub fn batch(&self, Batch { records, error }: Batch, backlog: &Backlog) -> Result<Encoded, EncodeError> {
         let mut error = error.map(EncodeError::from);
         let (mut summary, mut rejected) = (Summary::default(), Vec::new());
         let largest = records.iter().map(|record| record.size).fold(1, usize::max);
         let outcomes = (records.chunks((BYTES_AT_ONCE / largest).clamp(1, RECORDS_AT_ONCE)))
             .take_while(|_| !self.is_cancelled.load(Ordering::Relaxed))
-            .flat_map(|some| some.par_iter().map(|record| (record, self.record(record))).collect::<Vec<_>>());
+            .flat_map(|some| {
+                let encode = |record| (record, self.record(record));
+                if backlog.is_empty() {
+                    some.par_iter().map(encode).collect()
+                } else {
+                    Vec::from_iter(some.iter().map(encode))
+                }
+            });
         let rows = outcomes.map_while(|(record, outcome)| {
             (self.progress)(record.stored_size);
             summary.samples += 1;

@@ -67,7 +67,9 @@ impl Job {
                 ControlFlow::Break(outcome)
             }
         };
-        ordered::map(&pool, batches, |batch| encoder.batch(batch), take).break_value().transpose()?;
+        ordered::map(&pool, batches, |batch, backlog| encoder.batch(batch, backlog), take)
+            .break_value()
+            .transpose()?;
         if dataset.rows_read() == 0 {
             return Err(EncodeError::Usage("the data has no rows".into()));
         }
