@@ -118,7 +118,9 @@ impl<'a> Encoder<'a> {
 
     /// Some templates take only a string for arguments, or only wrapped tools.
     fn respelt(&self, record: &Record, refused: &Sample, why: &render::Error) -> Option<Vec<Row>> {
-        if !matches!(why.cause(), Cause::TemplateError | Cause::ToolsDropped | Cause::ToolCallDropped) {
+        if why.is_runaway()
+            || !matches!(why.cause(), Cause::TemplateError | Cause::ToolsDropped | Cause::ToolCallDropped)
+        {
             return None;
         }
         self.job.conversion.respellings().iter().find_map(|conversion| {

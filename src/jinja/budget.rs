@@ -9,13 +9,24 @@ use std::sync::Arc;
 
 use minijinja::Value;
 
-use super::error::{Result, past_limit};
+use super::error::{Result, TemplateError, TemplateErrorKind, past_limit};
 
 /// How deep values and macro calls may nest. Python's own stack ends at about 195 macro calls.
 pub(super) const MAX_NESTING: usize = 180;
 
 /// Strings this long are counted for as long as they live. Shorter ones count towards their container.
 pub(super) const LONG_STRING: usize = 1024;
+
+const OUT_OF_STEPS: &str = "the template runs for too long";
+const OUT_OF_MEMORY: &str = "the template needs too much memory";
+
+impl TemplateError {
+    /// Whether the render used up its allowance, which takes a while each time.
+    pub(crate) fn is_runaway(&self) -> bool {
+        self.kind == TemplateErrorKind::Limit
+            && [OUT_OF_STEPS, OUT_OF_MEMORY].contains(&self.message.as_str())
+    }
+}
 
 /// What a render may use. A step is about one instruction of the virtual machine.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +69,7 @@ thread_local! {
 pub(super) fn spend(steps: usize) -> Result<()> {
     let left = STEPS_LEFT.get().checked_sub(steps as u64);
     STEPS_LEFT.set(left.unwrap_or(0));
-    left.map(drop).ok_or_else(|| past_limit("the template runs for too long"))
+    left.map(drop).ok_or_else(|| past_limit(OUT_OF_STEPS))
 }
 
 /// Pays for copying or comparing bytes in bulk.
@@ -79,7 +90,7 @@ pub(super) fn afford(bytes: usize) -> Result<()> {
     if bytes > BYTES_LEFT.get() {
         spend(LONG_STRINGS.with_borrow_mut(LongStrings::sweep))?;
         if bytes > BYTES_LEFT.get() {
-            return Err(past_limit("the template needs too much memory"));
+            return Err(past_limit(OUT_OF_MEMORY));
         }
     }
     Ok(())

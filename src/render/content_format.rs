@@ -4,6 +4,7 @@
 //! renders probes, and a shape is taken if its text comes out and its structure does not.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -176,11 +177,14 @@ struct Prober {
     /// Its own, so that probes never count towards a template's coverage.
     renderer: Renderer,
     setting: Request,
+    /// A template that runs away would take its full allowance on each probe.
+    has_run_away: Cell<bool>,
 }
 
 impl Prober {
     fn new(renderer: &Renderer, template: &Template, setting: Request) -> Self {
-        Self { renderer: Renderer::new(renderer.model().clone().with_template(template.source())), setting }
+        let renderer = Renderer::new(renderer.model().clone().with_template(template.source()));
+        Self { renderer, setting, has_run_away: Cell::new(false) }
     }
 
     fn support(&self) -> Support {
@@ -214,17 +218,23 @@ impl Prober {
     fn shows(&self, messages: Vec<Value>, texts: &[&str]) -> bool {
         let mut probe = Request { messages, ..self.setting.clone() };
         // A template for tool use may fail without tools.
-        let rendered = self.renderer.render(&probe).or_else(|_| {
+        let rendered = self.render(&probe).or_else(|| {
             let at = json!({"type": "string", "description": "Where."});
             let parameters = json!({"type": "object", "properties": {"at": at}, "required": ["at"]});
             let function = json!({"name": "look", "description": "Looks.", "parameters": parameters});
             probe.tools = Some(vec![json!({"type": "function", "function": function})]);
-            self.renderer.render(&probe)
+            self.render(&probe)
         });
-        rendered.is_ok_and(|rendered| {
-            texts.iter().all(|text| rendered.text.contains(text))
-                && !rendered.text.to_ascii_lowercase().contains(PROBE_KEY)
+        rendered.is_some_and(|rendered| {
+            texts.iter().all(|text| rendered.contains(text))
+                && !rendered.to_ascii_lowercase().contains(PROBE_KEY)
         })
+    }
+
+    fn render(&self, probe: &Request) -> Option<String> {
+        let rendered = (!self.has_run_away.get()).then(|| self.renderer.render(probe))?;
+        self.has_run_away.set(rendered.as_ref().is_err_and(Error::is_runaway));
+        Some(rendered.ok()?.text)
     }
 }
 
@@ -312,5 +322,15 @@ mod tests {
     fn a_format_that_is_asked_for_is_given_whatever_the_template() {
         assert_eq!(converted(PRINTS, ContentFormat::Openai, "user", json!("a")).unwrap(), parts(&["a"]));
         assert_eq!(converted(LOOPS, ContentFormat::String, "user", parts(&["a"])).unwrap(), "a");
+    }
+
+    #[test]
+    fn probing_ends_at_a_runaway_but_not_at_an_endless_recursion() {
+        let failing_on_strings = |how: &str| {
+            let macros = "{% macro deeper() %}{{ deeper() }}{% endmacro %}";
+            format!("{macros}{{% if messages[0].content is string %}}{{{{ {how} }}}}{{% endif %}}{LOOPS}")
+        };
+        assert_eq!(auto(&failing_on_strings("deeper()"), "user", json!("a")), parts(&["a"]));
+        assert_eq!(auto(&failing_on_strings("messages * 2000000000"), "user", json!("a")), json!("a"));
     }
 }

@@ -52,6 +52,10 @@ impl Error {
         }
     }
 
+    pub(crate) fn is_runaway(&self) -> bool {
+        matches!(self, Self::Template(error) if error.is_runaway())
+    }
+
     pub(super) fn rejected(cause: Cause, message: impl Into<String>) -> Self {
         Self::Rejected { cause, message: message.into() }
     }
