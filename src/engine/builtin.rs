@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Answer, Engine, EngineError, FailureKind, PromptPrefix, Query, Response, TensorDigest, Want};
+use super::{Answer, Engine, EngineError, FailureKind, Query, Response, TensorDigest, Want};
 use crate::chat::{Escape, LabelPolicy, Sample};
 use crate::jinja::TemplateErrorKind;
 use crate::render::{Attached, Cause, Error, Renderer, RowOptions, Treatment};
@@ -54,8 +54,8 @@ fn token_answer(renderer: &Renderer, query: &Query) -> Result<Answer, Error> {
     };
     let mut answer = Answer::default();
     let encoded = if query.wants(Want::Prompt) {
-        let (encoded, fit) = renderer.encode_with_prompt(&query.request, treatment)?;
-        answer.prompt = Some(PromptPrefix { length: fit.length, shared: fit.shared });
+        let (encoded, prompt) = renderer.encode_with_prompt(&query.request, treatment)?;
+        answer.prompt = Some(prompt);
         encoded
     } else {
         renderer.encode_as(&query.request, treatment)?

@@ -10,12 +10,13 @@ mod response;
 mod server;
 mod stock;
 
+pub(crate) use crate::render::PromptPrefix;
 pub(crate) use builtin::Builtin;
 pub(crate) use compare::{Comparison, DifferenceKind, compare};
 pub(crate) use open::{Settings, open};
 pub(crate) use process::Process;
 pub(crate) use query::{Query, Want};
-pub(crate) use response::{Answer, Failure, FailureKind, PromptPrefix, Response, TensorDigest};
+pub(crate) use response::{Answer, Failure, FailureKind, Response, TensorDigest};
 pub(crate) use stock::Stock;
 
 use crate::model::ModelError;

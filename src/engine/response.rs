@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::render::PromptPrefix;
+
 /// An engine's verdict on one query.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Response {
@@ -38,16 +40,6 @@ pub(crate) struct Answer {
     pub mm_token_type_ids: Option<Vec<u8>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub features: Option<BTreeMap<String, TensorDigest>>,
-}
-
-/// How the last turn's prompt (the earlier messages and the generation prompt) lies in the full
-/// sequence. A prompt that does not render has no tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct PromptPrefix {
-    /// Tokens in the prompt.
-    pub length: usize,
-    /// Leading tokens that the prompt and the full sequence share.
-    pub shared: usize,
 }
 
 /// A tensor in brief.

@@ -42,6 +42,7 @@ pub(crate) use encoder::Treatment;
 pub use error::Error;
 pub(crate) use loss::Loss;
 pub(crate) use media::Attached;
+pub(crate) use prefix::PromptPrefix;
 pub use prefix::{PrefixError, PrefixErrorKind};
 pub use renderer::{Rendered, Renderer};
 pub use row::{IGNORE_INDEX, Row, RowOptions, Supervised};

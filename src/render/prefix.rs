@@ -50,8 +50,8 @@ impl PrefixErrorKind {
 }
 
 /// How a prompt lies in the full sequence, in tokens. One that does not render is empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct PromptFit {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct PromptPrefix {
     pub length: usize,
     /// How much of it starts the full sequence.
     pub shared: usize,
@@ -63,7 +63,7 @@ impl Renderer {
         &self,
         request: &Request,
         treatment: Treatment<'_>,
-    ) -> Result<(Encoded, PromptFit), Error> {
+    ) -> Result<(Encoded, PromptPrefix), Error> {
         let conversation = Conversation::treated(self, request, treatment)?;
         let encoder = Encoder::new(&conversation, treatment)?;
         let whole = encoder.encode_with_masks(conversation.as_asked())?;
@@ -71,7 +71,7 @@ impl Renderer {
             Err(error) if error.cause() != Cause::Unsupported => Vec::new(),
             prompt => prompt?.input_ids,
         };
-        let fit = PromptFit { length: prompt.len(), shared: shared_length(&prompt, &whole.input_ids) };
+        let fit = PromptPrefix { length: prompt.len(), shared: shared_length(&prompt, &whole.input_ids) };
         Ok((whole, fit))
     }
 
