@@ -108,11 +108,16 @@ impl<'s> Assembler<'s> {
         if !for_loop.otherwise.is_empty() {
             self.operate(Operation::CompleteLoop, 1);
         }
-        self.emit(Instruction::Jump(head));
-        if let Some(Open::Loop { breaks, .. }) = self.open.pop() {
+        self.close_loop();
+        Ok(())
+    }
+
+    /// Goes back to the head of the innermost loop. Its `break`s lead to what comes next.
+    fn close_loop(&mut self) {
+        if let Some(Open::Loop { head, breaks }) = self.open.pop() {
+            self.emit(Instruction::Jump(head));
             self.land_all(breaks);
         }
-        Ok(())
     }
 
     /// Runs a loop whose passes may be skipped. Each has a frame of its own, so that between them only
@@ -136,10 +141,7 @@ impl<'s> Assembler<'s> {
                 this.assign(&for_loop.target, Operation::Assign);
                 this.body(&for_loop.body)
             })?;
-            this.emit(Instruction::Jump(head));
-            if let Some(Open::Loop { breaks, .. }) = this.open.pop() {
-                this.land_all(breaks);
-            }
+            this.close_loop();
             this.operate(Operation::Replay(Step::Break), 0);
             this.land(exhausted);
             this.emit(Instruction::DiscardTop);
