@@ -11,6 +11,7 @@ use crate::jinja::runtime::Operation;
 use crate::jinja::syntax::Line;
 
 /// The one filter that lowered code applies. Its last argument is the index of an [`Operation`].
+/// The machine looks it up by name, and with AVX-512 an empty name is slow to compare.
 pub(crate) const DISPATCH: &str = "_";
 
 pub(super) struct Assembler<'s> {

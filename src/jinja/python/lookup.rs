@@ -36,6 +36,7 @@ pub(crate) fn attribute(value: &Value, name: &str) -> Result<Value> {
         Py::Dict(dict) if name.starts_with("__") && dict.field(name).is_some() => {
             Err(unsupported(format_args!("reading the key '{name}' as an attribute")))
         }
+        // `own_attribute` gives the same, more slowly, and replay reads these for each earlier message.
         Py::Namespace(namespace) => Ok(namespace.get(name).unwrap_or_default()),
         Py::Instance(instance) if instance.method(name).is_none() => {
             instance.attribute(name).map(Option::unwrap_or_default)
